@@ -1,0 +1,1 @@
+"""One band onto the other."""

@@ -1,0 +1,25 @@
+"""The `mosaic` command. Each command imports what it needs when it runs, so that --help is instant."""
+
+from __future__ import annotations
+
+import sys
+
+import typer
+
+from mosaic_ir.errors import MosaicError
+
+app = typer.Typer(
+    help="Read, align, stitch, fuse and understand visible + thermal images.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    try:
+        app()
+    except (MosaicError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

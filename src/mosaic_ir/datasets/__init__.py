@@ -1,0 +1,1 @@
+"""Labelled data in its native layouts."""

@@ -1,0 +1,49 @@
+"""What every data set layout is read into."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mosaic_ir.pair import Pair
+
+IGNORE = 255  # a mask pixel that counts for nothing
+
+
+@dataclass(frozen=True, eq=False)
+class Boxes:
+    xyxy: np.ndarray  # (N, 4) float32 along pixel edges
+    labels: np.ndarray  # (N,) int64 indices into `Dataset.box_classes`
+    ignored: np.ndarray  # (N,) bool: crowds and flagged boxes, which are neither object nor background
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """An aligned pair with its labels. None means unlabelled; empty `boxes` mean that nothing is there."""
+
+    pair: Pair
+    boxes: Boxes | None = None
+    mask: np.ndarray | None = None  # (H, W) uint8 indices into `Dataset.mask_classes`, or IGNORE
+    saliency: np.ndarray | None = None  # (H, W) bool
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One frame of a data set, known by its files and read on demand."""
+
+    name: str
+    parts: frozenset[str]  # of "rgb", "thermal", "boxes", "mask" and "saliency"
+    load: Callable[[], Example]
+    night: bool | None = None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    root: Path
+    layout: str
+    splits: dict[str, list[Sample]]
+    box_classes: tuple[str, ...] = ()
+    mask_classes: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""Two aligned bands into one colour picture."""

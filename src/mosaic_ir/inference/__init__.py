@@ -1,0 +1,1 @@
+"""From a pair to a prediction, in NumPy, over PyTorch or ONNX Runtime."""

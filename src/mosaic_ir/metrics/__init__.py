@@ -1,0 +1,1 @@
+"""Scores with update() and compute(). They know no model."""

@@ -1,0 +1,1 @@
+"""Overlapping views into one wide pair."""

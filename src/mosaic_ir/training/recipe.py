@@ -1,0 +1,35 @@
+"""The settings that every training run has. Each task extends them with its own."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+
+class Recipe(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    task: str
+    steps: PositiveInt = 1000
+    epochs: PositiveFloat | None = None  # where set, it decides `steps` from the size of the data
+    batch: PositiveInt = 4  # examples per step, over all processes and accumulated passes
+    accumulate: PositiveInt = 1
+    seed: NonNegativeInt = 0
+
+    optimizer: Literal["adamw", "sgd"] = "adamw"
+    rate: PositiveFloat = 1e-4
+    weight_decay: NonNegativeFloat = 0.0
+    momentum: float = Field(0.9, ge=0, lt=1)
+    clip: PositiveFloat | None = None  # of the gradient's norm
+    warmup: NonNegativeInt = 0
+    schedule: Literal["cosine", "poly", "exponential", "constant"] = "cosine"
+    final_rate: float = Field(0.01, gt=0, le=1)  # the share of `rate` left at the last step
+    average: float = Field(0.0, ge=0, lt=1)  # decay of the moving average of weights that is validated and saved
+
+    precision: Literal["auto", "fp32", "bf16"] = "auto"  # auto: bf16 where the hardware is fast at it
+    compile: bool | None = None  # unset: long runs on a GPU are compiled
+    workers: NonNegativeInt | None = None  # loading processes; unset: four beside a GPU, else none
+    save_every: PositiveInt = 200
+    validate_every: PositiveInt = 1000
+    data_note: str = ""  # the training data and its terms, for the model's card
