@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import cached_property
+
+import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.geometry import SizeHW
+from mosaic_ir.geometry import SizeHW, project, resizing
+from mosaic_ir.limits import MAX_GRID_SIDE, check_pixels
 from mosaic_ir.rig import Rig
 from mosaic_ir.thermal import Thermal
 
 
 class Pair:
-    """The two bands as recorded. Either may be None. Without a rig they must be aligned already."""
+    """The two bands as recorded. Either may be None. Without a rig they must be aligned already.
+
+    Results are given on the pair's grid, which covers the thermal frame. Without a rig that is the bands' own pixels.
+    """
 
     def __init__(
         self,
@@ -21,24 +30,103 @@ class Pair:
         name: str = "pair",
         time: float | None = None,
         rig: Rig | None = None,
+        covered: np.ndarray | None = None,
     ) -> None:
         self.rgb = rgb  # (H, W, 3) uint8
         self.thermal = Thermal.from_array(thermal) if isinstance(thermal, np.ndarray) else thermal
         self.name = name  # the path below the input folder, without its suffix
         self.time = time  # seconds
-        self.rig = rig
+        self.rig = rig if rgb is not None and thermal is not None else None
+        self._covered = covered  # (H, W) bool: where an aligned `rgb` holds a picture, if not everywhere
+        self._check()
+
+    def _check(self) -> None:
+        rgb, thermal, name = self.rgb, self.thermal, self.name
         if rgb is None and thermal is None:
             raise MosaicError(f"{name} has neither band. Give a visible frame, a thermal one, or both.")
+        if not isinstance(rgb, np.ndarray | None) or not isinstance(thermal, Thermal | None):
+            raise MosaicError(f"{name}: a Pair takes NumPy arrays. For files, use read_pair.")
+        if rgb is not None and (rgb.dtype != np.uint8 or rgb.shape[2:] != (3,) or not rgb.size):
+            raise MosaicError(f"{name}: the visible band must be (H, W, 3) uint8, not {rgb.shape} {rgb.dtype}.")
+        if rgb is not None and thermal is not None:
+            sizes = rgb.shape[:2], thermal.values.shape
+            if self.rig is None and sizes[0] != sizes[1]:
+                raise MosaicError(
+                    f"{name}: the bands differ in size ({_worded(*sizes)}), so they are not aligned. "
+                    "Use read_pair, or pass rig=calibrate(...)."
+                )
+            if self.rig and sizes != (tuple(self.rig.rgb_hw), tuple(self.rig.thermal_hw)):
+                raise MosaicError(
+                    f"{name} is {_worded(*sizes)}, but the rig is for {_worded(self.rig.rgb_hw, self.rig.thermal_hw)}. "
+                    "Run `mosaic align` on frames of this size."
+                )
+        check_pixels(name, *self.size_hw)
 
     @property
     def size_hw(self) -> SizeHW:
-        """The size of the grid that results are given on."""
+        """The size of the grid: the finer band's resolution, up to MAX_GRID_SIDE."""
         band = self.thermal.values if self.thermal else self.rgb
         assert band is not None
-        return band.shape[0], band.shape[1]
+        height, width = band.shape[:2]
+        if self.rig is None or tuple(self.rig.rgb_hw) == (height, width):
+            return height, width
+        zoom = max(1, min(self.rig.zoom, MAX_GRID_SIDE / max(height, width)))
+        return round(height * zoom), round(width * zoom)
+
+    @property
+    def valid(self) -> np.ndarray:
+        """(H, W) bool on the grid: where each band that the pair has holds data."""
+        pair = self.aligned()
+        valid = np.isfinite(pair.thermal.values) if pair.thermal else np.ones(pair.size_hw, bool)
+        return valid if pair._covered is None else valid & pair._covered
 
     def aligned(self) -> Pair:
-        """Both bands on the grid of `size_hw`, with no rig."""
-        if self.rig is None:
-            return self
-        raise NotImplementedError
+        """Both bands on the grid, with no rig. The visible band is black where its camera does not see."""
+        return self if self.rig is None else self._resampled
+
+    def to_thermal(self, grid_xy: ArrayLike) -> np.ndarray:
+        """Points (..., 2) of the grid in the thermal band's own pixels."""
+        return project(resizing(self.size_hw, self.rig.thermal_hw if self.rig else self.size_hw), grid_xy)
+
+    def to_rgb(self, grid_xy: ArrayLike) -> np.ndarray:
+        """Points (..., 2) of the grid in the visible band's own pixels."""
+        thermal_xy = self.to_thermal(grid_xy)
+        return self.rig.to_rgb(thermal_xy) if self.rig else thermal_xy
+
+    def boxes_to_thermal(self, xyxy: ArrayLike) -> np.ndarray:
+        return _bounds(self.to_thermal(_box_corners(xyxy)))
+
+    def boxes_to_rgb(self, xyxy: ArrayLike) -> np.ndarray:
+        return _bounds(self.to_rgb(_box_corners(xyxy)))
+
+    @cached_property
+    def _resampled(self) -> Pair:
+        assert self.rig and self.thermal and self.rgb is not None
+        rgb, size_wh = self.rgb, self.size_hw[::-1]
+        rgb_from_grid = np.linalg.inv(self.rig.thermal_from_rgb) @ resizing(self.size_hw, self.rig.thermal_hw)
+        shrink = self.size_hw[1] / self.rig.thermal_hw[1] / self.rig.zoom
+        if shrink < 0.7:  # a warp alone would alias
+            rgb = cv2.resize(
+                rgb, np.ceil(np.multiply(rgb.shape[1::-1], shrink)).astype(int), interpolation=cv2.INTER_AREA
+            )
+            rgb_from_grid = resizing(self.rig.rgb_hw, rgb.shape[:2]) @ rgb_from_grid
+        inverse = cv2.WARP_INVERSE_MAP
+        covered = cv2.warpPerspective(np.ones(rgb.shape[:2], np.uint8), rgb_from_grid, size_wh, flags=inverse)
+        rgb = cv2.warpPerspective(
+            rgb, rgb_from_grid, size_wh, flags=inverse | cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+        )
+        thermal = replace(self.thermal, values=cv2.resize(self.thermal.values, size_wh))
+        return Pair(cv2.copyTo(rgb, covered), thermal, name=self.name, time=self.time, covered=covered > 0)
+
+
+def _worded(rgb_hw: tuple[int, ...], thermal_hw: tuple[int, ...]) -> str:
+    return f"{rgb_hw[1]}x{rgb_hw[0]} visible with {thermal_hw[1]}x{thermal_hw[0]} thermal"
+
+
+def _box_corners(xyxy: ArrayLike) -> np.ndarray:
+    # Boxes run along pixel edges, while points have pixel centres on integers.
+    return np.reshape(xyxy, (-1, 4))[:, [[0, 1], [2, 1], [2, 3], [0, 3]]] - 0.5
+
+
+def _bounds(points_xy: np.ndarray) -> np.ndarray:
+    return np.concatenate([points_xy.min(axis=1), points_xy.max(axis=1)], axis=1) + 0.5

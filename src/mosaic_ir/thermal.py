@@ -1,4 +1,4 @@
-"""A thermal frame and the unit of its values."""
+"""A thermal frame, the unit of its values, and how it is scaled for the eye."""
 
 from __future__ import annotations
 
@@ -10,12 +10,24 @@ import numpy as np
 from mosaic_ir.errors import MosaicError
 
 Unit = Literal["celsius", "counts", "display"]
+Levels = tuple[float, float]  # the values shown as black and as white
+
+
+@dataclass(frozen=True)
+class Radiometry:
+    """The settings that turned a sensor's counts into degrees."""
+
+    emissivity: float
+    reflected: float  # Celsius
+    overridden: bool = False  # by the user, in place of the file's own
 
 
 @dataclass(frozen=True, eq=False)
 class Thermal:
     values: np.ndarray  # (H, W) float32, warmer is higher; NaN means no data
     unit: Unit = "display"
+    radiometry: Radiometry | None = None
+    origin: str = "array"  # what it was read from, in words
 
     def __post_init__(self) -> None:
         if np.ndim(self.values) != 2 or np.size(self.values) == 0:
@@ -30,3 +42,45 @@ class Thermal:
     @property
     def measured(self) -> bool:
         return self.unit != "display"
+
+
+def display_levels(values: np.ndarray) -> Levels:
+    """The range of the scene, less dead pixels, stuck lines and NaN."""
+    step = max(1, int(np.sqrt(values.size / 16384))) | 1
+    sample = values[::step, ::step]
+    sample = np.sort(sample[np.isfinite(sample)]).astype(np.float64)
+    if not sample.size:
+        return 0.0, 1.0
+    ranks = np.rint(np.array([0.002, 0.02, 0.98, 0.999]) * (sample.size - 1)).astype(int)
+    low, inner_low, inner_high, high = sample[ranks]
+    if reach := inner_high - inner_low:
+        # A tail that lies far from the rest is a fault or a flame. Either would leave the scene without contrast.
+        low, high = max(low, inner_low - reach), min(high, inner_high + 3 * reach)
+    if high <= low:
+        low, high = sample[0], sample[-1]
+    return float(low), float(high if high > low else low + 1)
+
+
+def to_display(values: np.ndarray, levels: Levels | None = None) -> np.ndarray:
+    """Grey levels (H, W) uint8, white-hot. No data is black."""
+    low, high = levels or display_levels(values)
+    scaled = np.subtract(values, low, dtype=np.float32)
+    scaled *= 255 / max(high - low, 1e-12)
+    scaled += 0.5
+    return np.fmin(np.fmax(scaled, 0, out=scaled), 255, out=scaled).astype(np.uint8)  # fmax also drops NaN
+
+
+class SteadyLevels:
+    """Display levels for video. They follow the scene slowly, so that contrast does not flicker."""
+
+    def __init__(self, memory_frames: float = 50) -> None:
+        self._rate = 1 / memory_frames
+        self._levels: np.ndarray | None = None
+
+    def update(self, values: np.ndarray) -> Levels:
+        low, high = now = np.array(display_levels(values))
+        if self._levels is None or low >= self._levels[1] or high <= self._levels[0]:
+            self._levels = now  # easing towards a range that lies wholly elsewhere would show a blank for seconds
+        else:
+            self._levels += self._rate * (now - self._levels)
+        return float(self._levels[0]), float(self._levels[1])
