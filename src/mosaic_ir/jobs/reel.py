@@ -1,0 +1,47 @@
+"""A video whose frames come in any order, from any process and over several runs."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mosaic_ir.files.bands import read_rgb
+from mosaic_ir.files.images import write_image
+from mosaic_ir.files.video import VideoWriter
+from mosaic_ir.jobs.journal import FOLDER
+from mosaic_ir.report.progress import progress
+
+
+@dataclass(frozen=True)
+class Reel:
+    """A WebM file cannot be continued after a kill, so frames wait as pictures until all are there."""
+
+    out: Path
+    file_name: str
+
+    def add(self, name: str, picture: np.ndarray) -> None:
+        write_image(self._place(name), picture)
+
+    def finish(self, names: Iterable[str], fps: float) -> None:
+        places = [self._place(name) for name in names]
+        if not self._folder.exists():
+            return  # an earlier run finished it
+        with VideoWriter(self.out / self.file_name, fps) as video, progress("Video", len(places)) as advance:
+            for place in places:
+                video.write(read_rgb(place))
+                advance()
+        spent = self._folder.rename(self._folder.with_name(f"{self.file_name}.spent"))  # at once, against a kill
+        shutil.rmtree(spent)
+
+    @property
+    def _folder(self) -> Path:
+        return self.out / FOLDER / self.file_name
+
+    def _place(self, name: str) -> Path:
+        return self._folder / f"{hashlib.sha256(os.fsencode(name)).hexdigest()[:16]}.jpg"

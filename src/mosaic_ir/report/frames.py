@@ -1,0 +1,105 @@
+"""One frame of a report, and the files under OUT/report that show it."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+import os
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from mosaic_ir.files.writing import write_bytes
+from mosaic_ir.geometry import SizeHW
+from mosaic_ir.report.drawing import shrink
+from mosaic_ir.thermal import Thermal
+
+PICTURE_SIDE = 2560  # beyond this a browser gains nothing
+THUMBNAIL_SIDE = 240
+NO_DATA = 65535
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A labelled box. One without a score is never hidden by the score filter."""
+
+    box: tuple[float, float, float, float]  # xyxy along pixel edges
+    label: str
+    score: float | None = None
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Frame:
+    name: str
+    size_hw: SizeHW
+    layers: dict[str, str]  # caption -> address below OUT; the slider runs through them in order
+    thumbnail: str
+    marks: list[Mark] | None = None  # None: nothing was looked for. Empty: nothing was found.
+    overlays: dict[str, str] = field(default_factory=dict)  # caption -> address of a picture with transparency
+    values: str | None = None  # address of the measured values
+    notes: list[str] = field(default_factory=list)
+
+
+def write_frame(
+    out: Path,
+    name: str,
+    layers: Mapping[str, np.ndarray],
+    *,
+    thermal: Thermal | None = None,
+    marks: Sequence[Mark] | None = None,
+    overlays: Mapping[str, np.ndarray] | None = None,
+    notes: Sequence[str] = (),
+) -> Frame:
+    """Store what the page needs of one frame.
+
+    `layers` are uint8 pictures of one size, RGB or grey; the last is the thumbnail. `overlays` are RGBA, as from
+    `drawing.mask_overlay`. `thermal` covers the same view, and is read under the pointer if it was measured.
+    """
+    stem = f"report/{hashlib.sha256(os.fsencode(name)).hexdigest()[:16]}"  # safe in an address, whatever the name
+
+    def store(ending: str, data: bytes) -> str:
+        write_bytes(out / f"{stem}-{ending}", data)
+        return f"{stem}-{ending}"
+
+    last = list(layers.values())[-1]
+    return Frame(
+        name,
+        (last.shape[0], last.shape[1]),
+        {key: store(f"{i}.jpg", _jpeg(picture, PICTURE_SIDE)) for i, (key, picture) in enumerate(layers.items())},
+        store("small.jpg", _jpeg(last, THUMBNAIL_SIDE)),
+        None if marks is None else list(marks),
+        {key: store(f"{i}.png", _png(picture)) for i, (key, picture) in enumerate((overlays or {}).items())},
+        store("values.js", _values_script(thermal)) if thermal and thermal.measured else None,
+        list(notes),
+    )
+
+
+def _jpeg(picture: np.ndarray, side: int) -> bytes:
+    small = shrink(picture, side)
+    bgr = small if small.ndim == 2 else cv2.cvtColor(small, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()
+
+
+def _png(rgba: np.ndarray) -> bytes:
+    return cv2.imencode(".png", cv2.cvtColor(shrink(rgba, PICTURE_SIDE), cv2.COLOR_RGBA2BGRA))[1].tobytes()
+
+
+def _values_script(thermal: Thermal) -> bytes:
+    """A script, because a page opened from a folder may neither fetch a file nor read a picture's pixels."""
+    values = shrink(thermal.values, PICTURE_SIDE, cv2.INTER_NEAREST_EXACT)
+    known = np.isfinite(values)
+    low, high = (float(values[known].min()), float(values[known].max())) if known.any() else (0.0, 0.0)
+    whole = high - low < NO_DATA and np.array_equal(values, values.round(), equal_nan=True)
+    step = 1.0 if whole else max((high - low) / (NO_DATA - 1), 0.01 if thermal.unit == "celsius" else 1e-9)
+    steps = np.where(known, (values - low) / step + 0.5, NO_DATA).astype("<u2").ravel()
+    planes = np.diff(steps, prepend=np.uint16(0)).view(np.uint8).reshape(-1, 2).T  # differences pack smaller
+    packer = zlib.compressobj(1, strategy=zlib.Z_RLE)
+    data = base64.b64encode(packer.compress(planes.tobytes()) + packer.flush()).decode()
+    fields = {"size_hw": values.shape, "unit": thermal.unit, "low": low, "step": step, "data": data}
+    return f"document.currentScript.values = {json.dumps(fields)};".encode()

@@ -1,0 +1,43 @@
+"""The index.html of every command. It works offline, from the folder that it lies in."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import jinja2
+
+from mosaic_ir.errors import Problem
+from mosaic_ir.files.writing import whole_file
+from mosaic_ir.report.frames import Frame, Mark, write_frame
+
+__all__ = ["Frame", "Mark", "Page", "Table", "write_frame", "write_page"]
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[object]]  # each cell is shown as str(cell)
+
+
+@dataclass(frozen=True)
+class Page:
+    """All of it is plain text, which the page escapes."""
+
+    title: str
+    facts: Mapping[str, object] = field(default_factory=dict)  # the headline figures and settings
+    frames: Iterable[Frame] = ()  # read once, so it may be a generator
+    problems: Sequence[Problem] = ()
+    tables: Sequence[Table] = ()
+    notes: Sequence[str] = ()
+    files: Sequence[str] = ()  # results to link to, below OUT; a .webm gets a player
+
+
+def write_page(out: Path, page: Page) -> None:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("mosaic_ir.report"), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    with whole_file(out / "index.html") as draft, draft.open("w", encoding="utf-8", errors="replace") as file:
+        file.writelines(templates.get_template("page.html").generate(page=page))
