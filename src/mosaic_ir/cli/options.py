@@ -12,6 +12,9 @@ Rgb = Annotated[str | None, Option("--rgb", help="The visible band: a file, fold
 Ir = Annotated[str | None, Option("--ir", help="The thermal band: a file, folder, quoted glob or video.")]
 RigFile = Annotated[Path | None, Option("--rig", help="A rig.json from `mosaic align`.")]
 BlackHot = Annotated[bool, Option("--black-hot", help="Thermal pictures show warm things dark.")]
+Palette = Annotated[
+    str | None, Option("--palette", help="The false-colour palette, if it is not recognised: a name or its colour bar.")
+]
 Emissivity = Annotated[float | None, Option("--emissivity", help="Replaces the value in radiometric files.")]
 Reflected = Annotated[float | None, Option("--reflected", help="Replaces their reflected temperature, in Celsius.")]
 
