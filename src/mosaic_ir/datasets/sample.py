@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from mosaic_ir.errors import Problem
 from mosaic_ir.pair import Pair
 
 IGNORE = 255  # a mask pixel that counts for nothing
@@ -38,6 +39,7 @@ class Sample:
     parts: frozenset[str]  # of "rgb", "thermal", "boxes", "mask" and "saliency"
     load: Callable[[], Example]
     night: bool | None = None
+    files: tuple[Path, ...] = ()  # those of its bands, thermal first
 
 
 @dataclass(frozen=True)
@@ -47,3 +49,5 @@ class Dataset:
     splits: dict[str, list[Sample]]
     box_classes: tuple[str, ...] = ()
     mask_classes: tuple[str, ...] = ()
+    problems: tuple[Problem, ...] = ()  # orphans and bad label files: what was left out of `splits`
+    notes: tuple[str, ...] = ()

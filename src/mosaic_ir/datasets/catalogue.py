@@ -1,0 +1,55 @@
+"""Gathers what a layout finds into a data set."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mosaic_ir.datasets.frame import Frame
+from mosaic_ir.datasets.sample import IGNORE, Dataset
+from mosaic_ir.errors import MosaicError, Problem
+
+
+@dataclass
+class Catalogue:
+    root: Path
+    layout: str
+    box_classes: tuple[str, ...] = ()
+    mask_classes: tuple[str, ...] = ()
+    splits: dict[str, list[Frame]] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, split: str, frame: Frame) -> None:
+        self.splits.setdefault(split, []).append(frame)
+
+    def name_box_classes(self, names: Sequence[str]) -> None:
+        self.box_classes = tuple(dict.fromkeys((*self.box_classes, *names)))
+
+    def leave_out(self, name: str, reason: str) -> None:
+        self.problems.append(Problem(name, reason))
+
+    @contextmanager
+    def attempt(self, name: str) -> Iterator[None]:
+        """One bad frame is listed as a problem, and the rest are still read."""
+        try:
+            yield
+        except MosaicError as error:
+            self.leave_out(name, str(error))
+
+    def dataset(self) -> Dataset:
+        if not self.splits:
+            cause = f"{self.problems[0].name}: {self.problems[0].reason}" if self.problems else "Its folders are empty."
+            raise MosaicError(f"{self.root} holds no usable frame. {cause}")
+        if len(self.mask_classes) > IGNORE:
+            raise MosaicError(f"{self.root} names {len(self.mask_classes)} mask classes. Merge them into {IGNORE}.")
+        every = [frame for frames in self.splits.values() for frame in frames]
+        self.name_box_classes(sorted({box.name for frame in every for box in frame.boxes or ()}))
+        classes = (
+            self.box_classes if any(frame.boxes is not None for frame in every) else (),
+            self.mask_classes if any(frame.mask for frame in every) else (),
+        )
+        splits = {split: [frame.sample(*classes) for frame in frames] for split, frames in self.splits.items()}
+        return Dataset(self.root, self.layout, splits, *classes, tuple(dict.fromkeys(self.problems)), tuple(self.notes))

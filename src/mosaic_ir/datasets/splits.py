@@ -1,0 +1,59 @@
+"""Which splits to train on and to score on, by their usual names."""
+
+from __future__ import annotations
+
+from mosaic_ir.datasets.sample import Dataset, Sample
+from mosaic_ir.errors import MosaicError
+
+VALIDATION = ("val", "valid", "validation")
+TEST = ("test", "testing")
+WHOLE = "all"  # the one split of a folder that has none
+
+
+def is_split_name(name: str) -> bool:
+    """train, val and test, and names that start with them, like train2017 or test_night."""
+    head = name.lower().replace("-", "_").split("_")[0].rstrip("0123456789")
+    return head in ("train", "training", "trainval", *VALIDATION, *TEST)
+
+
+def training_splits(dataset: Dataset) -> list[str]:
+    """Every split called train-something, or all those that are not held out where none is so called."""
+    named = [name for name in dataset.splits if name.startswith("train")]
+    chosen = [name for name in named if not name.startswith("trainval")] or named
+    chosen = chosen or [name for name in dataset.splits if not is_split_name(name)]
+    if not chosen:
+        raise MosaicError(f"{dataset.root} has only {', '.join(dataset.splits)}. Add a split called train.")
+    return chosen
+
+
+def training_samples(dataset: Dataset) -> list[Sample]:
+    """The frames of `training_splits`, each once, without any that a held-out split lists too."""
+    chosen = training_splits(dataset)
+    held_out = [name for name in dataset.splits if is_split_name(name) and not name.startswith("train")]
+    if chosen[0].startswith("trainval"):
+        held_out = [name for name in held_out if name.startswith(TEST)]
+    unseen = {sample.files for name in held_out for sample in dataset.splits[name]}
+    samples = {sample.files or id(sample): sample for name in chosen for sample in dataset.splits[name]}
+    return [sample for files, sample in samples.items() if files not in unseen]
+
+
+def validation_split(dataset: Dataset) -> str | None:
+    """The split to watch while training. Never a test split, which would then no longer be unseen."""
+    return _first(dataset, VALIDATION)
+
+
+def scoring_split(dataset: Dataset, wanted: str | None = None) -> str:
+    """The split that was asked for, or else test, or else validation, or else the only one."""
+    chosen = wanted.lower() if wanted else _first(dataset, TEST) or validation_split(dataset)
+    if chosen is None and len(dataset.splits) == 1:
+        (chosen,) = dataset.splits
+    if chosen is None or chosen not in dataset.splits:
+        raise MosaicError(
+            f"{dataset.root} has no split {wanted or 'test'}. Choose with --split: {', '.join(dataset.splits)}."
+        )
+    return chosen
+
+
+def _first(dataset: Dataset, names: tuple[str, ...]) -> str | None:
+    fitting = [split for split in dataset.splits if split.startswith(names) and is_split_name(split)]
+    return min(fitting, key=len, default=None)  # test before test_night
