@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -31,6 +32,7 @@ Result = TypeVar("Result")
 class Finished(Generic[Record]):
     records: Iterable[Record]  # of all processes and earlier runs, by name; read from disk each time it is iterated
     problems: list[Problem]
+    notes: list[str]  # what the source had to say, such as frozen frames
 
 
 def run_batch(
@@ -41,6 +43,8 @@ def run_batch(
     process: Callable[[list[Pair]], Iterable[Result]],
     write: Callable[[Pair, Result], Record],
     record: type[Record],
+    files_of: Callable[[Record], Iterable[str]] = lambda _: (),
+    summaries: Iterable[str] = (),
     group: int = 1,
     overwrite: bool = False,
     resume: bool = False,
@@ -50,15 +54,19 @@ def run_batch(
     `process` gets up to `group` pairs, in order, and gives one result each. A MosaicError there fails only its pair.
     `write` runs on other threads, in any order. It writes the pair's files and returns what the summary will need:
     a `record`, which is a dataclass of plain values, or a string. `settings` is all that the results depend on.
+    `files_of` and `summaries` name the files below `out`, per frame and in all, which a later --overwrite removes.
     """
     rank, world = processes.shard()
     journal = Journal(out, record, rank)
 
     def begin() -> None:
-        claim_output(out, source.files, overwrite=overwrite, resume=resume)
-        journal.begin(settings, source.files)
-        for line in [*source.notes, *(f"unpaired: {problem.name}" for problem in source.problems)]:
-            say(line)
+        carry_on = resume and journal.begun
+        claim_output(out, source.files, overwrite=overwrite, resume=carry_on)
+        if not carry_on:
+            journal.discard()
+        journal.begin(settings, source.files, summaries)
+        for problem in source.problems:
+            say(f"unpaired: {problem.name}")
 
     _on_first_process(begin)
     done = journal.names()
@@ -73,13 +81,19 @@ def run_batch(
             advance()
 
         def store(pair: Pair, result: Result) -> None:
-            journal.add(pair.name, pair.time, write(pair, result))
+            written = write(pair, result)
+            journal.add(pair.name, written, files_of(written))
             advance()
 
         groups = _ahead(_grouped(source.pairs(skip=done, shard=(rank, world)), group, fail))
         _behind(store, (item for pairs in groups for item in _processed(pairs, process, fail)))
-    everyone = [problem for found in processes.gather(problems) for problem in found]
-    return Finished(journal, sorted({*source.problems, *everyone}, key=repr)) if rank == 0 else None
+    problems = sorted({*source.problems, *chain.from_iterable(processes.gather(problems))}, key=repr)
+    notes = list(dict.fromkeys(chain.from_iterable(processes.gather(source.notes))))
+    if rank:
+        return None
+    for note in notes:
+        say(f"note: {note}")
+    return Finished(journal, problems, notes)
 
 
 def _on_first_process(action: Callable[[], None]) -> None:

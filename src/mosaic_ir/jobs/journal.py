@@ -5,8 +5,10 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import shutil
 import threading
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -31,7 +33,22 @@ class Journal(Generic[Record]):
         self._adapter = TypeAdapter(record)
         self._lock = threading.Lock()
 
-    def begin(self, settings: Mapping[str, object], inputs: Iterable[Path]) -> None:
+    @property
+    def begun(self) -> bool:
+        return (self.folder / "run.json").exists()
+
+    def discard(self) -> None:
+        """Remove what an earlier batch wrote here and nothing else, so that no stale result passes for a new one."""
+        if not self.folder.exists():
+            return
+        self._clear_unfinished()
+        with suppress(MosaicError):  # a damaged journal no longer tells which files were ours
+            for file in (self.out / file for _, _, entry in self._entries() for file in entry.get("files", ())):
+                if file.resolve().is_relative_to(self.out.resolve()):
+                    file.unlink(missing_ok=True)
+        shutil.rmtree(self.folder)
+
+    def begin(self, settings: Mapping[str, object], inputs: Iterable[Path], summaries: Iterable[str]) -> None:
         """Note what this run is, and refuse to continue one that was something else. For one process only."""
         path, stamps = self.folder / "run.json", {file: _stamp(file) for file in inputs}
         now = {"format_version": FORMAT_VERSION, "settings": json.loads(json.dumps(settings, default=str))}
@@ -42,9 +59,10 @@ class Journal(Generic[Record]):
             except (ValueError, KeyError, TypeError) as error:
                 raise MosaicError(f"the resume state in {self.folder} is damaged. {START_AGAIN}") from error
         write_bytes(path, json.dumps(now | {"inputs": dict(stamps.values())}).encode())
+        self._append({"files": list(summaries)})
 
-    def add(self, name: str, time: float | None, record: Record) -> None:
-        self._append({"name": name, "time": time, "record": self._adapter.dump_python(record)})
+    def add(self, name: str, record: Record, files: Iterable[str]) -> None:
+        self._append({"name": name, "record": self._adapter.dump_python(record), "files": list(files)})
 
     def add_problem(self, problem: Problem) -> None:
         self._append({"problem": f"{problem.name} {problem.reason}".replace(os.sep, "/").split("/")})
@@ -73,7 +91,11 @@ class Journal(Generic[Record]):
             with path.open("rb") as file:
                 offset = 0
                 for line in file:
-                    yield path, offset, json.loads(line)
+                    try:
+                        entry = json.loads(line)
+                    except ValueError as error:
+                        raise MosaicError(f"the resume state {path} is damaged. {START_AGAIN}") from error
+                    yield path, offset, entry
                     offset += len(line)
 
     def _clear_unfinished(self) -> None:
