@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import io
 import json
 import os
 import zlib
@@ -13,25 +14,17 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
+from mosaic_ir.files.images import encode_image
 from mosaic_ir.files.writing import write_bytes
 from mosaic_ir.geometry import SizeHW
-from mosaic_ir.report.drawing import shrink
+from mosaic_ir.report.drawing import Mark, Tint, shrink
 from mosaic_ir.thermal import Thermal
 
 PICTURE_SIDE = 2560  # beyond this a browser gains nothing
 THUMBNAIL_SIDE = 240
 NO_DATA = 65535
-
-
-@dataclass(frozen=True)
-class Mark:
-    """A labelled box. One without a score is never hidden by the score filter."""
-
-    box: tuple[float, float, float, float]  # xyxy along pixel edges
-    label: str
-    score: float | None = None
-    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -41,9 +34,14 @@ class Frame:
     layers: dict[str, str]  # caption -> address below OUT; the slider runs through them in order
     thumbnail: str
     marks: list[Mark] | None = None  # None: nothing was looked for. Empty: nothing was found.
-    overlays: dict[str, str] = field(default_factory=dict)  # caption -> address of a picture with transparency
+    tints: dict[str, str] = field(default_factory=dict)  # caption -> address
+    legend: list[str] = field(default_factory=list)  # the classes that the tints show
     values: str | None = None  # address of the measured values
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def files(self) -> list[str]:
+        return [*self.layers.values(), self.thumbnail, *self.tints.values(), *filter(None, [self.values])]
 
 
 def write_frame(
@@ -53,13 +51,13 @@ def write_frame(
     *,
     thermal: Thermal | None = None,
     marks: Sequence[Mark] | None = None,
-    overlays: Mapping[str, np.ndarray] | None = None,
+    tints: Mapping[str, Tint] | None = None,
     notes: Sequence[str] = (),
 ) -> Frame:
     """Store what the page needs of one frame.
 
-    `layers` are uint8 pictures of one size, RGB or grey; the last is the thumbnail. `overlays` are RGBA, as from
-    `drawing.mask_overlay`. `thermal` covers the same view, and is read under the pointer if it was measured.
+    `layers` are uint8 pictures of one size, RGB or grey; the last is the thumbnail.
+    `thermal` covers the same view, and is read under the pointer if it was measured.
     """
     stem = f"report/{hashlib.sha256(os.fsencode(name)).hexdigest()[:16]}"  # safe in an address, whatever the name
 
@@ -67,27 +65,29 @@ def write_frame(
         write_bytes(out / f"{stem}-{ending}", data)
         return f"{stem}-{ending}"
 
-    last = list(layers.values())[-1]
+    last, tints = list(layers.values())[-1], tints or {}
     return Frame(
         name,
         (last.shape[0], last.shape[1]),
         {key: store(f"{i}.jpg", _jpeg(picture, PICTURE_SIDE)) for i, (key, picture) in enumerate(layers.items())},
         store("small.jpg", _jpeg(last, THUMBNAIL_SIDE)),
         None if marks is None else list(marks),
-        {key: store(f"{i}.png", _png(picture)) for i, (key, picture) in enumerate((overlays or {}).items())},
+        {key: store(f"{i}.png", _png(tint)) for i, (key, tint) in enumerate(tints.items())},
+        [name for tint in tints.values() for name in tint.legend],
         store("values.js", _values_script(thermal)) if thermal and thermal.measured else None,
         list(notes),
     )
 
 
 def _jpeg(picture: np.ndarray, side: int) -> bytes:
-    small = shrink(picture, side)
-    bgr = small if small.ndim == 2 else cv2.cvtColor(small, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()
+    return encode_image(shrink(picture, side), ".jpg", quality=90)
 
 
-def _png(rgba: np.ndarray) -> bytes:
-    return cv2.imencode(".png", cv2.cvtColor(shrink(rgba, PICTURE_SIDE), cv2.COLOR_RGBA2BGRA))[1].tobytes()
+def _png(tint: Tint) -> bytes:
+    image = Image.fromarray(shrink(tint.indices, PICTURE_SIDE, cv2.INTER_NEAREST_EXACT))
+    image.putpalette(tint.rgba.tobytes(), "RGBA")
+    image.save(file := io.BytesIO(), "PNG", compress_level=1)
+    return file.getvalue()
 
 
 def _values_script(thermal: Thermal) -> bytes:

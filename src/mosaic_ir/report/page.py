@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import jinja2
 
 from mosaic_ir.errors import Problem
 from mosaic_ir.files.writing import whole_file
-from mosaic_ir.report.frames import Frame, Mark, write_frame
+from mosaic_ir.report.drawing import Mark, colour_of
+from mosaic_ir.report.frames import Frame, write_frame
 
 __all__ = ["Frame", "Mark", "Page", "Table", "write_frame", "write_page"]
 
@@ -40,4 +41,11 @@ def write_page(out: Path, page: Page) -> None:
         loader=jinja2.PackageLoader("mosaic_ir.report"), autoescape=True, undefined=jinja2.StrictUndefined
     )
     with whole_file(out / "index.html") as draft, draft.open("w", encoding="utf-8", errors="replace") as file:
-        file.writelines(templates.get_template("page.html").generate(page=page))
+        file.writelines(templates.get_template("page.html").generate(page=page, frames=map(_for_script, page.frames)))
+
+
+def _for_script(frame: Frame) -> dict[str, object]:
+    labels = dict.fromkeys([*(mark.label for mark in frame.marks or ()), *frame.legend])
+    colours = [(label, "#{:02x}{:02x}{:02x}".format(*colour_of(label))) for label in labels]
+    # Lists of pairs, since a script reorders the keys of an object that look like numbers.
+    return asdict(frame) | {"layers": [*frame.layers.items()], "tints": [*frame.tints.items()], "colours": colours}
