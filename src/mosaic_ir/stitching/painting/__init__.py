@@ -1,0 +1,1 @@
+"""From placed views to one picture: local warps, exposure, seams and blending."""

@@ -1,0 +1,99 @@
+"""Refinement on the pixels of both bands at once, each place and band counting by how well it agrees."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from mosaic_ir.geometry import corners, project, translation
+from mosaic_ir.stitching.placing.evidence import Evidence, warp
+from mosaic_ir.stitching.placing.model import apart, improve, plausible
+
+CELL = 8
+MARGIN = 3  # pixels along a view's edge, where its filters saw a mirror image
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Two views laid over each other, summed up in the cells of their overlap."""
+
+    points: np.ndarray  # (N, 2) in a
+    likeness: np.ndarray  # (bands, N) correlation around the cell
+    detail: np.ndarray  # (bands, N) near 0 for noise, near 1 for structure, in the poorer view
+    information: np.ndarray  # (N, 2, 2) how firmly the cell holds its place
+    pull: np.ndarray  # (N, 2) that times the shift it asks for
+
+
+def refine(a: Evidence, b: Evidence, a_from_b: np.ndarray, steps: int) -> tuple[np.ndarray, Comparison] | None:
+    for _ in range(steps):
+        seen = compare(a, b, a_from_b)
+        if seen is None:
+            return None
+        before = a_from_b
+        in_b = project(np.linalg.inv(before), seen.points)
+        a_from_b = improve(before, b.size_hw, in_b, seen.information, seen.pull)
+        if not plausible(a_from_b, a.size_hw, b.size_hw):
+            return None
+        if apart(before, a_from_b, in_b) < 0.015:
+            break
+    assert seen is not None
+    return a_from_b, seen
+
+
+def compare(a: Evidence, b: Evidence, a_from_b: np.ndarray) -> Comparison | None:
+    """None where the views hardly overlap."""
+    outline = project(a_from_b, corners(b.size_hw))
+    low = outline.min(axis=0).clip(MARGIN).astype(int)
+    columns, rows = (np.minimum(outline.max(axis=0), np.subtract(a.size_hw[::-1], MARGIN)) - low).astype(int) // CELL
+    if min(rows, columns) < 2:
+        return None
+    size_hw = rows * CELL, columns * CELL
+    crop_from_b = translation(*-low) @ a_from_b
+    inner = np.ones(np.subtract(b.size_hw, 2 * MARGIN), np.float32)
+    inside = (warp(inner, crop_from_b @ translation(MARGIN, MARGIN), size_hw) > 0.5).astype(np.float32)
+
+    def cells(values: np.ndarray) -> np.ndarray:
+        return cv2.resize(values, (columns, rows), interpolation=cv2.INTER_AREA)
+
+    def around(values: np.ndarray) -> np.ndarray:
+        return cv2.GaussianBlur(values, (3, 3), 0.7)
+
+    cover = cells(inside)
+    used = cover > 0.3
+    if used.sum() < 16:
+        return None
+    likeness, detail, information, pull = [], [], 0, 0
+    for band_a, band_b in zip(a.levels[0], b.levels[0], strict=True):
+        fixed = band_a[low[1] : low[1] + size_hw[0], low[0] : low[0] + size_hw[1]]
+        moving = warp(band_b, crop_from_b, size_hw)
+        ax, ay, bx, by = (_slope(image, axis) * inside for image in (fixed, moving) for axis in (0, 1))
+        fixed, moving = fixed * inside, moving * inside
+        aa, bb, ab = (around(cells(product)) for product in (fixed * fixed, moving * moving, fixed * moving))
+        correlation = ab / (np.sqrt(aa * bb) + 1e-3)
+        # Products of one view's slopes with the other's: their noise, being unrelated, does not pass for structure.
+        xx, xy, yy = cells(ax * bx), cells(ax * by + ay * bx) / 2, cells(ay * by)
+        tensor = _positive(xx[used], xy[used], yy[used])
+        difference = moving - fixed
+        force = np.column_stack([cells((ax + bx) * difference)[used], cells((ay + by) * difference)[used]]) / 2
+        trust = ((correlation[used] - 0.15) / 0.45).clip(0, 1)
+        weight = TRUST * trust * cover[used] / ((aa + bb - 2 * ab)[used] + 0.01)
+        information, pull = information + weight[:, None, None] * tensor, pull + weight[:, None] * force
+        likeness.append(correlation[used])
+        detail.append(np.minimum(aa, bb)[used] / around(cover)[used])
+    points = np.argwhere(used)[:, ::-1] * CELL + (CELL - 1) / 2 + low
+    return Comparison(points, np.array(likeness), np.array(detail), np.asarray(information), np.asarray(pull))
+
+
+TRUST = 4.0
+
+
+def _slope(image: np.ndarray, axis: int) -> np.ndarray:
+    return cv2.Sobel(image, -1, 1 - axis, axis, ksize=1, scale=0.5)
+
+
+def _positive(xx: np.ndarray, xy: np.ndarray, yy: np.ndarray) -> np.ndarray:
+    """Symmetric matrices (N, 2, 2), raised just enough that none is negative in any direction."""
+    lift = (np.hypot((xx - yy) / 2, xy) - (xx + yy) / 2).clip(0)
+    return np.stack([xx + lift, xy, xy, yy + lift], axis=1).reshape(-1, 2, 2)

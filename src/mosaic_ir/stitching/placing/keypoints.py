@@ -1,0 +1,55 @@
+"""Proposals from SIFT keypoints of both bands. They withstand any turn, and large changes of scale."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+MOST_KEYPOINTS = 600
+RATIO = 0.85
+
+
+@dataclass(frozen=True, eq=False)
+class Keypoints:
+    points: np.ndarray  # (N, 2) in working pixels
+    codes: np.ndarray  # (N, 128) of unit length
+
+
+def detect(fine: np.ndarray, coarse: np.ndarray) -> Keypoints:
+    """SIFT doubles its input first, so the half-size map gives keypoints at the working size."""
+    picture = (coarse * 40 + 128).clip(0, 255).astype(np.uint8)
+    found, codes = cv2.SIFT.create(MOST_KEYPOINTS, contrastThreshold=0.03, sigma=1.3).detectAndCompute(picture, None)
+    if not found:
+        return Keypoints(np.zeros((0, 2), np.float32), np.zeros((0, 128), np.float32))
+    return Keypoints(2 * cv2.KeyPoint.convert(found) - 0.5, np.sqrt(codes / codes.sum(axis=1, keepdims=True)))
+
+
+def propose(a: list[Keypoints], b: list[Keypoints]) -> list[np.ndarray]:
+    """Guesses at a_from_b from the matches of all bands together."""
+    matches = np.concatenate([_match(*band) for band in zip(a, b, strict=True)])
+    if len(matches) < 4:
+        return []
+    in_a, in_b = matches[:, :2].copy(), matches[:, 2:].copy()
+    similar, agree = cv2.estimateAffinePartial2D(in_b, in_a, ransacReprojThreshold=8)
+    if similar is None or agree.sum() < 4:
+        return []
+    guesses = [np.vstack([similar, [0, 0, 1]])]
+    if agree.sum() >= 10:  # enough to pin down perspective as well
+        full, inliers = cv2.findHomography(in_b, in_a, cv2.USAC_DEFAULT, 3, maxIters=1000)
+        if full is not None and inliers.sum() >= max(15, 0.8 * agree.sum()):
+            guesses.insert(0, full)
+    return guesses
+
+
+def _match(a: Keypoints, b: Keypoints) -> np.ndarray:
+    """Rows of (x, y in a, x, y in b) that choose each other, well ahead of the runner-up."""
+    if min(len(a.points), len(b.points)) < 2:
+        return np.zeros((0, 4), np.float32)
+    likeness, rows = b.codes @ a.codes.T, np.arange(len(b.points))
+    best = likeness.argmax(axis=1)
+    mutual, first = likeness.argmax(axis=0)[best] == rows, likeness[rows, best]
+    likeness[rows, best] = -1
+    keep = mutual & (1 - first < RATIO**2 * (1 - likeness.max(axis=1)))
+    return np.hstack([a.points[best[keep]], b.points[keep]])
