@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import isfinite
 from pathlib import Path
 from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
 
 from mosaic_ir.datasets.listing import read_text
 from mosaic_ir.errors import MosaicError
@@ -58,23 +59,30 @@ def _yolo_box(numbers: list[float], classes: Sequence[str]) -> Box:
     return Box(classes[int(label)], (min(xs), min(ys), max(xs), max(ys)), relative=True)
 
 
-def read_voc(path: Path, ignore_difficult: bool = True) -> list[Box]:
-    """Corners are taken as written, as the converters to COCO do. VOC's rule ignores a `difficult` object."""
+def read_voc(path: Path, ignored: Callable[[Element], bool] = lambda _: False) -> list[Box]:
+    """Corners are taken as written, as the converters to COCO do. `ignored` judges an <object>."""
     try:
         root = ElementTree.parse(path).getroot()
         if root.tag != "annotation":
             raise ValueError(f"it holds <{root.tag}>, not <annotation>")
-        return [_voc_box(item, ignore_difficult) for item in root.findall("object")]
+        return [Box(_text(item, "name"), _corners(item), ignored(item)) for item in root.findall("object")]
     except (ElementTree.ParseError, LookupError, ValueError, OSError) as error:
         raise MosaicError(f"{path} is not a VOC annotation: {error}. Mend it or export it again.") from error
 
 
-def _voc_box(item: ElementTree.Element, ignore_difficult: bool) -> Box:
-    def text(tag: str) -> str:
-        if value := item.findtext(tag, "").strip():
-            return value
-        raise ValueError(f"an object has no <{tag}>")
+def is_difficult(item: Element) -> bool:
+    return item.findtext("difficult", "").strip().lower() in ("1", "true")
 
-    x0, y0, x1, y1 = (float(text(f"bndbox/{tag}")) for tag in ("xmin", "ymin", "xmax", "ymax"))
-    difficult = item.findtext("difficult", "").strip().lower() in ("1", "true")
-    return Box(text("name"), (x0, y0, x1, y1), ignored=difficult and ignore_difficult)
+
+def _corners(item: Element) -> tuple[float, float, float, float]:
+    if item.find("bndbox/w") is not None:  # KAIST's dialect
+        x, y, width, height = (float(_text(item, f"bndbox/{tag}")) for tag in "xywh")
+        return x, y, x + width, y + height
+    x0, y0, x1, y1 = (float(_text(item, f"bndbox/{tag}")) for tag in ("xmin", "ymin", "xmax", "ymax"))
+    return x0, y0, x1, y1
+
+
+def _text(item: Element, tag: str) -> str:
+    if text := item.findtext(tag, "").strip():
+        return text
+    raise ValueError(f"an object has no <{tag}>")

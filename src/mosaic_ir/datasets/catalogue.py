@@ -21,6 +21,11 @@ class Catalogue:
     splits: dict[str, list[Frame]] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    taken_as_empty: int = 0  # frames with no YOLO file
+
+    @property
+    def frames(self) -> Iterator[Frame]:
+        return (frame for frames in self.splits.values() for frame in frames)
 
     def add(self, split: str, frame: Frame) -> None:
         self.splits.setdefault(split, []).append(frame)
@@ -45,7 +50,9 @@ class Catalogue:
             raise MosaicError(f"{self.root} holds no usable frame. {cause}")
         if len(self.mask_classes) > IGNORE:
             raise MosaicError(f"{self.root} names {len(self.mask_classes)} mask classes. Merge them into {IGNORE}.")
-        every = [frame for frames in self.splits.values() for frame in frames]
+        if self.taken_as_empty:
+            self.notes.append(f"Frames with no YOLO file count as holding no object: there are {self.taken_as_empty}.")
+        every = list(self.frames)
         self.name_box_classes(sorted({box.name for frame in every for box in frame.boxes or ()}))
         classes = (
             self.box_classes if any(frame.boxes is not None for frame in every) else (),

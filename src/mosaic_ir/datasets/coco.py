@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import BaseModel, FiniteFloat, TypeAdapter, ValidationError
+from pydantic import AliasChoices, BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError
 
 from mosaic_ir.datasets.box_files import Box
 from mosaic_ir.datasets.listing import read_text
+from mosaic_ir.datasets.sample import CocoIds
 from mosaic_ir.errors import MosaicError
 
 Id = int | str
@@ -17,7 +19,7 @@ Content = TypeVar("Content")
 
 class Image(BaseModel):
     id: Id
-    file_name: str
+    file_name: str = Field(validation_alias=AliasChoices("file_name", "im_name"))  # the second is KAIST's
 
 
 class Category(BaseModel):
@@ -31,6 +33,7 @@ class Annotation(BaseModel):
     bbox: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
     iscrowd: bool = False
     ignore: bool = False
+    occlusion: object = 0  # KAIST's: 2 is heavy
     score: FiniteFloat = 1.0
 
     def box(self, name: str) -> Box:
@@ -43,24 +46,31 @@ class Coco(BaseModel):
     categories: list[Category]
     annotations: list[Annotation]
 
-    @property
-    def classes(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(category.name for category in self.categories))
 
-    def boxes(self, path: Path) -> dict[str, list[Box]]:
-        """By each image's file name. An image with no annotation has an empty list."""
-        files = {str(image.id): image.file_name for image in self.images}
-        names = {str(category.id): category.name for category in self.categories}
-        if len(files) < len(self.images) or len(names) < len(self.categories):
-            raise MosaicError(f"{path} gives two images or two categories one id. Export it again.")
-        found: dict[str, list[Box]] = {file: [] for file in files.values()}
-        for index, item in enumerate(self.annotations):
-            try:
-                found[files[str(item.image_id)]].append(item.box(names[str(item.category_id)]))
-            except (KeyError, ValueError) as error:
-                cause = f"no image or category has the id {error}" if isinstance(error, KeyError) else error
-                raise MosaicError(f"{path}, annotation {index}: {cause}. Mend it or export it again.") from error
-        return found
+@dataclass(frozen=True)
+class CocoFrame:
+    ids: CocoIds
+    boxes: list[Box]
+
+
+def read_coco(path: Path) -> dict[str, CocoFrame]:
+    """By each image's file name."""
+    return coco_frames(read_json(path, Coco), path)
+
+
+def coco_frames(coco: Coco, path: Path) -> dict[str, CocoFrame]:
+    files = {str(image.id): image.file_name for image in coco.images}
+    names = {str(category.id): category.name for category in coco.categories}
+    if len(set(files.values())) < len(coco.images) or len(names) < len(coco.categories):
+        raise MosaicError(f"{path} repeats an image's id or name, or a category's id. Export it again.")
+    frames = {file: CocoFrame(CocoIds(image, names), []) for image, file in files.items()}
+    for index, item in enumerate(coco.annotations):
+        try:
+            frames[files[str(item.image_id)]].boxes.append(item.box(names[str(item.category_id)]))
+        except (KeyError, ValueError) as error:
+            cause = f"no image or category has the id {error}" if isinstance(error, KeyError) else error
+            raise MosaicError(f"{path}, annotation {index}: {cause}. Mend it or export it again.") from error
+    return frames
 
 
 def read_json(path: Path, shape: type[Content]) -> Content:

@@ -11,7 +11,7 @@ import numpy as np
 
 from mosaic_ir.datasets.box_files import Box
 from mosaic_ir.datasets.label_images import read_class_ids, read_grey
-from mosaic_ir.datasets.sample import Boxes, Example, Sample
+from mosaic_ir.datasets.sample import Boxes, CocoIds, Example, Sample
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.files.bands import read_rgb, read_thermal
 from mosaic_ir.geometry import SizeHW
@@ -30,11 +30,16 @@ class Frame:
     mask: Path | None = None
     saliency: Path | None = None
     night: bool | None = None
+    ids: CocoIds | None = None
 
     def sample(self, box_classes: tuple[str, ...], mask_classes: tuple[str, ...]) -> Sample:
         parts = frozenset(part for part in PARTS if getattr(self, part) is not None)
         files = tuple(dict.fromkeys(filter(None, (self.thermal, self.rgb))))
-        return Sample(self.name, parts, partial(self.load, box_classes, mask_classes), self.night, files)
+        boxes = None
+        if self.boxes is not None and not any(box.relative for box in self.boxes):
+            boxes = _labels(self.boxes, box_classes)
+        load = partial(self.load, box_classes, mask_classes)
+        return Sample(self.name, parts, load, self.night, files, boxes, self.ids)
 
     def load(self, box_classes: tuple[str, ...], mask_classes: tuple[str, ...]) -> Example:
         pair = self._pair()
@@ -54,12 +59,12 @@ class Frame:
         return Pair(rgb, thermal, name=self.name)
 
 
-def pixel_corners(boxes: Sequence[Box], size_hw: SizeHW) -> np.ndarray:
+def pixel_corners(boxes: Sequence[Box], size_hw: SizeHW = (1, 1)) -> np.ndarray:
     scale = np.tile(size_hw[::-1], 2)
     return np.array([box.xyxy * scale if box.relative else box.xyxy for box in boxes], np.float32).reshape(-1, 4)
 
 
-def _labels(boxes: Sequence[Box], classes: tuple[str, ...], size_hw: SizeHW) -> Boxes:
+def _labels(boxes: Sequence[Box], classes: tuple[str, ...], size_hw: SizeHW = (1, 1)) -> Boxes:
     labels = np.array([classes.index(box.name) for box in boxes], np.int64)
     return Boxes(pixel_corners(boxes, size_hw), labels, np.array([box.ignored for box in boxes], bool))
 

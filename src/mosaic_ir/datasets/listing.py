@@ -18,10 +18,14 @@ def subfolders(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if not is_hidden(path) and path.is_dir())
 
 
-def child(folder: Path, *names: str) -> Path | None:
-    """The entry of `folder` that has the first of these names, in any case."""
+def children(folder: Path, *names: str) -> list[Path]:
+    """The entries of `folder` that have these names, in any case, in the order of the names."""
     entries = {path.name.lower(): path for path in folder.iterdir()} if folder.is_dir() else {}
-    return next((entries[name.lower()] for name in names if name.lower() in entries), None)
+    return [entries[name.lower()] for name in names if name.lower() in entries]
+
+
+def child(folder: Path, *names: str) -> Path | None:
+    return next(iter(children(folder, *names)), None)
 
 
 def files_by_name(folder: Path | None, suffixes: Collection[str]) -> dict[str, Path]:
@@ -67,22 +71,21 @@ def frame_name(entry: str) -> str:
 class NameIndex:
     """Finds the frame that a path means, though either may have more leading folders than the other."""
 
-    def __init__(self, names: Iterable[str]) -> None:
-        self._by_ending: dict[str, list[str]] = {}
-        for name in names:
-            for ending in _endings(name):
-                self._by_ending.setdefault(ending, []).append(name)
+    def __init__(self, spellings: Iterable[tuple[str, str]]) -> None:
+        """Each frame's name, with each path without a suffix that it goes by."""
+        self._whole: dict[str, set[str]] = {}
+        self._endings: dict[str, set[str]] = {}
+        for name, spelling in spellings:
+            self._whole.setdefault(spelling, set()).add(name)
+            for ending in _endings(spelling):
+                self._endings.setdefault(ending, set()).add(name)
 
     def find(self, entry: str) -> str | None:
         """None where no frame fits, or more than one."""
-        endings = _endings(frame_name(entry))
-        for ending in endings:
-            names = self._by_ending.get(ending, [])
-            if ending in names:
-                return ending
-            if names:
-                return names[0] if len(names) == 1 and ending == endings[0] else None
-        return None
+        path, *shorter = _endings(frame_name(entry))
+        fits = (self._whole.get(path), self._endings.get(path), *map(self._whole.get, shorter))
+        names = next(filter(None, fits), set())
+        return next(iter(names)) if len(names) == 1 else None
 
 
 def _endings(name: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,6 +32,14 @@ class Example:
 
 
 @dataclass(frozen=True)
+class CocoIds:
+    """The numbers by which other tools' result files refer to a frame and to the classes."""
+
+    image: str
+    class_names: Mapping[str, str]  # by category id
+
+
+@dataclass(frozen=True)
 class Sample:
     """One frame of a data set, known by its files and read on demand."""
 
@@ -40,6 +48,8 @@ class Sample:
     load: Callable[[], Example]
     night: bool | None = None
     files: tuple[Path, ...] = ()  # those of its bands, thermal first
+    boxes: Boxes | None = None  # where they are known without reading an image
+    ids: CocoIds | None = None
 
 
 @dataclass(frozen=True)

@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
+import re
+
 from mosaic_ir.datasets.sample import Dataset, Sample
 from mosaic_ir.errors import MosaicError
 
+TRAINING = ("train", "training", "trainval")
 VALIDATION = ("val", "valid", "validation")
 TEST = ("test", "testing")
 WHOLE = "all"  # the one split of a folder that has none
 
 
+def split_named_in(name: str) -> str | None:
+    """The split that a name such as instances_val2017 speaks of."""
+    return next((word for word in re.findall("[a-z]+", name.lower()) if word in (*TRAINING, *VALIDATION, *TEST)), None)
+
+
 def is_split_name(name: str) -> bool:
     """train, val and test, and names that start with them, like train2017 or test_night."""
-    head = name.lower().replace("-", "_").split("_")[0].rstrip("0123456789")
-    return head in ("train", "training", "trainval", *VALIDATION, *TEST)
+    split = split_named_in(name)
+    return split is not None and name.lower().startswith(split)
 
 
 def training_splits(dataset: Dataset) -> list[str]:

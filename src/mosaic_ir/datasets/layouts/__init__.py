@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from mosaic_ir.datasets.layouts import msrs, pairs
+from mosaic_ir.datasets.label_folders import has_labels
+from mosaic_ir.datasets.layouts import flir, kaist, llvip, m3fd, mfnet, msrs, pairs, vt
 from mosaic_ir.datasets.sample import Dataset
 from mosaic_ir.errors import MosaicError
 
-LAYOUTS = (msrs, pairs)  # the most particular first
+PUBLIC = (flir, kaist, mfnet, llvip, msrs, m3fd, vt)
 
 
 def is_dataset(root: Path) -> bool:
-    """Whether a folder has a known layout. Unlabelled pairs have one too."""
-    return root.is_dir() and any(layout.recognise(root) for layout in LAYOUTS)
+    """Whether a folder holds labelled frames in a known layout."""
+    if not root.is_dir():
+        return False
+    return any(layout.recognise(root) for layout in PUBLIC) or any(has_labels(home, root) for home in pairs.homes(root))
 
 
 def open_dataset(root: Path | str) -> Dataset:
@@ -21,7 +24,7 @@ def open_dataset(root: Path | str) -> Dataset:
     root = Path(root)
     if not root.is_dir():
         raise MosaicError(f"{root} is not a folder. Give the folder of a data set, unpacked.")
-    for layout in LAYOUTS:
+    for layout in (*PUBLIC, pairs):
         if layout.recognise(root):
             return layout.read(root)
     raise MosaicError(

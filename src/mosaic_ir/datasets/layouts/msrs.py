@@ -4,10 +4,9 @@ from pathlib import Path
 
 from mosaic_ir.datasets.catalogue import Catalogue
 from mosaic_ir.datasets.layouts import pairs
+from mosaic_ir.datasets.layouts.mfnet import MASK_CLASSES
 from mosaic_ir.datasets.listing import child
 from mosaic_ir.datasets.sample import Dataset
-
-MASK_CLASSES = ("unlabelled", "car", "person", "bike", "curve", "car stop", "guardrail", "colour cone", "bump")
 
 
 def recognise(root: Path) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from mosaic_ir.datasets.catalogue import Catalogue
@@ -37,70 +37,68 @@ def homes(root: Path) -> list[Path]:
     return [root] if any(band_folders(root)) else [home for home in subfolders(root) if any(band_folders(home))]
 
 
-def fill(catalogue: Catalogue, ignore_difficult: bool = True) -> Catalogue:
-    root = catalogue.root
-    for home in homes(root):
-        frames = {frame.name: frame for frame in _frames(catalogue, home, ignore_difficult)}
-        if home != root:
-            members = [(home.name.lower(), frame) for frame in frames.values()]
-        else:
-            members = list(_split_up(catalogue, frames))
-        for split, frame in members:
-            catalogue.add(split, frame)
+def fill(catalogue: Catalogue) -> Catalogue:
+    for home in homes(catalogue.root):
+        add_home(catalogue, home, *band_folders(home))
     return catalogue
 
 
-def night_by_name(name: str) -> bool | None:
-    """MFNet and the sets made from it end a frame's number in D or N."""
-    match = re.search(r"(?:^|/)\d{5}([DN])(?:_flip)?$", name)
-    return match[1] == "N" if match else None
-
-
-def _frames(catalogue: Catalogue, home: Path, ignore_difficult: bool) -> Iterator[Frame]:
-    folders = band_folders(home)
-    visible, thermal = (files_by_name(folder, IMAGES) for folder in folders)
-    names = sorted(visible.keys() | thermal.keys())
-    labels = Labels(catalogue, home, names, ignore_difficult)
-    for name in names:
-        if visible and thermal and not (name in visible and name in thermal):
-            band, folder = ("thermal", folders[1]) if name in visible else ("visible", folders[0])
-            catalogue.leave_out(name, f"no {band} frame. Expected {folder}/{name}.*")
+def add_home(catalogue: Catalogue, home: Path, visible: Path | None, thermal: Path | None) -> None:
+    found = list(_pair_up(visible, thermal))
+    index = NameIndex((frame.name, frame.name) for frame in found)
+    labels = Labels(catalogue, home, index)
+    both = any(frame.rgb for frame in found) and any(frame.thermal for frame in found)
+    frames = {}
+    for frame in found:
+        if both and not (frame.rgb and frame.thermal):
+            band, folder = ("thermal", thermal) if frame.rgb else ("visible", visible)
+            catalogue.leave_out(frame.name, f"it has no {band} frame. Expected {folder}/{frame.name}.*")
             continue
-        with catalogue.attempt(name):
-            night = night_by_name(name)
-            night = next((part == "night" for part in name.lower().split("/")[:-1] if part in ("day", "night")), night)
-            yield Frame(
-                name,
-                visible.get(name),
-                thermal.get(name),
-                labels.boxes(name),
-                labels.masks.get(name),
-                labels.saliency.get(name),
-                night,
-            )
+        with catalogue.attempt(frame.name):
+            frames[frame.name] = labels.attach(frame)
 
-
-def _split_up(catalogue: Catalogue, frames: dict[str, Frame]) -> Iterator[tuple[str, Frame]]:
-    """By list files, or else by the band folders' subfolders, or else not at all."""
-    lists = split_lists(catalogue.root)
-    if not lists:
+    if home != catalogue.root:
+        for frame in frames.values():
+            catalogue.add(home.name.lower(), frame)
+    elif lists := _listed(catalogue, index) or labels.lists:
+        _add_by_list(catalogue, frames, lists)
+    else:
         for name, frame in frames.items():
-            folder, slash, _ = name.partition("/")
-            yield folder.lower() if slash and is_split_name(folder) else WHOLE, frame
-        return
-    index, left_out = NameIndex(frames), NameIndex(problem.name for problem in catalogue.problems)
-    unlisted = set(frames)
-    for split, path in lists.items():
-        for entry, found in {entry: index.find(entry) for entry in read_lines(path)}.items():
-            if found:
-                unlisted.discard(found)
-                yield split, frames[found]
-            elif not left_out.find(entry):
+            top, slash, _ = name.partition("/")
+            catalogue.add(top.lower() if slash and is_split_name(top) else WHOLE, frame)
+
+
+def _pair_up(visible: Path | None, thermal: Path | None) -> Iterator[Frame]:
+    rgb, ir = files_by_name(visible, IMAGES), files_by_name(thermal, IMAGES)
+    for name in sorted(rgb.keys() | ir.keys()):
+        yield Frame(name, rgb.get(name), ir.get(name), night=_is_night(name))
+
+
+def _is_night(name: str) -> bool | None:
+    """By a subfolder called day or night, or by the D or N that ends a frame's number in MFNet and MSRS."""
+    if match := re.search(r"(?:^|/)(?:(?i:(day|night))/|\d{5}([DN])(?:_flip)?$)", name):
+        return (match[1] or match[2])[0] in "Nn"
+    return None
+
+
+def _listed(catalogue: Catalogue, index: NameIndex) -> dict[str, list[str]]:
+    """The frames that each list file names."""
+    lists: dict[str, list[str]] = {}
+    paths = [path for folder in LIST_FOLDERS for path in sorted((catalogue.root / folder).glob("*.txt"))]
+    for path in (path for path in paths if is_split_name(path.stem)):
+        names = lists.setdefault(path.stem.lower(), [])
+        for entry in read_lines(path):
+            if name := index.find(entry):
+                names.append(name)
+            else:
                 catalogue.leave_out(entry, f"{path} lists it, but no single frame has that name. Mend the list.")
-    if unlisted:
-        catalogue.notes.append(f"{len(unlisted)} frames are in no list and are not used, such as {min(unlisted)}.")
+    return lists
 
 
-def split_lists(root: Path) -> dict[str, Path]:
-    paths = (path for folder in LIST_FOLDERS for path in sorted((root / folder).glob("*.txt")))
-    return {path.stem.lower(): path for path in paths if is_split_name(path.stem)}
+def _add_by_list(catalogue: Catalogue, frames: Mapping[str, Frame], lists: Mapping[str, list[str]]) -> None:
+    for split, names in lists.items():
+        for name in dict.fromkeys(names):
+            if name in frames:  # or else it was left out, with its reason
+                catalogue.add(split, frames[name])
+    if unlisted := set(frames).difference(*lists.values()):
+        catalogue.notes.append(f"Frames in no split are not used: there are {len(unlisted)}, such as {min(unlisted)}.")
