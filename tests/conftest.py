@@ -1,9 +1,13 @@
 import sys
 from dataclasses import dataclass
 
+import cv2
+import numpy as np
 import pytest
 
 from mosaic_ir.cli.main import main
+from mosaic_ir.results import Detections, Prediction
+from mosaic_ir.thermal import to_display
 
 
 @dataclass(frozen=True)
@@ -32,3 +36,30 @@ def mosaic(monkeypatch, capfd):
         return Run(stop.value.code or 0, *capfd.readouterr())
 
     return run
+
+
+class WarmThings:
+    """Stands in for a trained model: whatever is bright is a person."""
+
+    name, batch, card = "warm", 2, None
+    box_classes, mask_classes = ("car", "person"), ("unlabelled", "car", "person")
+    tasks = frozenset({"boxes", "mask", "saliency"})
+
+    def predict(self, pair, min_score=0.3, tile=True):
+        grid = pair.aligned()
+        warm = ((to_display(grid.thermal.values) if grid.thermal else grid.rgb[..., 0]) > 200).astype(np.uint8)
+        x, y, width, height = cv2.connectedComponentsWithStats(warm)[2][1:, :4].T
+        boxes = np.stack([x, y, x + width, y + height], axis=1).astype(np.float32)
+        found = Detections(boxes, np.full(len(boxes), 0.75), np.ones(len(boxes), int), self.box_classes)
+        return Prediction(found[found.scores >= min_score], 2 * warm, self.mask_classes, warm.astype(np.float32))
+
+    def predict_many(self, pairs, **options):
+        return ((pair, self.predict(pair, **options)) for pair in pairs)
+
+
+@pytest.fixture
+def warm_model(monkeypatch, tmp_path):
+    """A value for --model that needs neither torch nor weights."""
+    monkeypatch.setattr("mosaic_ir.api.load_model", lambda *_, **__: WarmThings())
+    (path := tmp_path / "warm.safetensors").write_text("first")
+    return path

@@ -17,6 +17,7 @@ from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.files.writing import claim_output
 from mosaic_ir.jobs.journal import Journal, Record
 from mosaic_ir.pair import Pair
+from mosaic_ir.report.privacy import folder_hider
 from mosaic_ir.report.progress import progress, say
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ def run_batch(
     `files_of` and `summaries` name the files below `out`, per frame and in all, which a later --overwrite removes.
     """
     rank, world = processes.shard()
-    journal = Journal(out, record, rank)
+    journal, hide = Journal(out, record, rank), folder_hider(source.files)
 
     def begin() -> None:
         carry_on = resume and journal.begun
@@ -77,8 +78,13 @@ def run_batch(
 
         def fail(problem: Problem) -> None:
             problems.append(problem)
-            journal.add_problem(problem)
+            journal.add_problem(Problem(hide(problem.name), hide(problem.reason)))
             advance()
+
+        def reject(problem: Problem) -> None:
+            if source.fps or source.count == 1:  # a video is one item, as a lone pair is: there is no rest to do
+                raise MosaicError(f"{problem.name}: {problem.reason}")
+            fail(problem)
 
         def store(pair: Pair, result: Result) -> None:
             written = write(pair, result)
@@ -86,7 +92,7 @@ def run_batch(
             advance()
 
         groups = _ahead(_grouped(source.pairs(skip=done, shard=(rank, world)), group, fail))
-        _behind(store, (item for pairs in groups for item in _processed(pairs, process, fail)))
+        _behind(store, (item for pairs in groups for item in _processed(pairs, process, reject)))
     problems = sorted({*source.problems, *chain.from_iterable(processes.gather(problems))}, key=repr)
     notes = list(dict.fromkeys(chain.from_iterable(processes.gather(source.notes))))
     if rank:

@@ -65,7 +65,7 @@ class Journal(Generic[Record]):
         self._append({"name": name, "record": self._adapter.dump_python(record), "files": list(files)})
 
     def add_problem(self, problem: Problem) -> None:
-        self._append({"problem": f"{problem.name} {problem.reason}".replace(os.sep, "/").split("/")})
+        self._append({"name": problem.name, "problem": problem.reason})
 
     def names(self) -> set[str]:
         return {entry["name"] for _, _, entry in self._entries() if "record" in entry}
@@ -116,7 +116,8 @@ class Journal(Generic[Record]):
             if (before := earlier["settings"].get(key)) != settings.get(key):
                 raise refuse(f"{key} was {before} and is now {settings.get(key)}")
         # A file that could not be processed may be mended, and files may be added. Nothing else may differ.
-        faults = " ".join(" ".join(entry.get("problem", ())) for _, _, entry in self._entries())
+        done = self.names()
+        faults = " ".join(e["problem"] for _, _, e in self._entries() if "problem" in e and e["name"] not in done)
         for file, (key, stamp) in stamps.items():
             if earlier["inputs"].get(key, stamp) != stamp and file.name not in faults:
                 raise refuse(f"{file} has changed since")

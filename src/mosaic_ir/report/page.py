@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import jinja2
@@ -12,6 +12,7 @@ from mosaic_ir.errors import Problem
 from mosaic_ir.files.writing import whole_file
 from mosaic_ir.report.drawing import Mark, colour_of
 from mosaic_ir.report.frames import Frame, write_frame
+from mosaic_ir.report.privacy import folder_hider
 
 __all__ = ["Frame", "Mark", "Page", "Table", "write_frame", "write_page"]
 
@@ -34,9 +35,13 @@ class Page:
     tables: Sequence[Table] = ()
     notes: Sequence[str] = ()
     files: Sequence[str] = ()  # results to link to, below OUT; a .webm gets a player
+    inputs: Iterable[Path] = ()  # the files that were read: their folders are cut from problems and notes
 
 
 def write_page(out: Path, page: Page) -> None:
+    hide = folder_hider(page.inputs)
+    problems = [Problem(hide(problem.name), hide(problem.reason)) for problem in page.problems]
+    page = replace(page, problems=problems, notes=[hide(note) for note in page.notes])
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("mosaic_ir.report"), autoescape=True, undefined=jinja2.StrictUndefined
     )
