@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection, Mapping
 
 import numpy as np
@@ -13,11 +14,19 @@ from mosaic_ir.errors import MosaicError
 
 def choose_device(name: str = "auto") -> torch.device:
     if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name == "cuda":
+        name = f"cuda:{os.environ.get('LOCAL_RANK', 0)}"  # under a launcher, each process takes its own
     try:
         return torch.empty(0, device=name).device
     except (RuntimeError, AssertionError, ImportError) as error:
         raise MosaicError(f"device {name!r} cannot be used here. Choose auto, cpu, or a GPU such as cuda:0.") from error
+
+
+def fast_at_bf16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
 def weights_of(network: nn.Module, without: Collection[str] = ()) -> dict[str, np.ndarray]:

@@ -6,6 +6,7 @@ import sys
 
 import typer
 
+from mosaic_ir.cli.train import train
 from mosaic_ir.errors import MosaicError
 
 app = typer.Typer(
@@ -15,6 +16,12 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(train)
+
+
+@app.callback()
+def commands() -> None:
+    pass
 
 
 def main() -> None:

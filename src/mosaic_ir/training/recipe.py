@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
@@ -33,3 +35,16 @@ class Recipe(BaseModel):
     save_every: PositiveInt = 200
     validate_every: PositiveInt = 1000
     data_note: str = ""  # the training data and its terms, for the model's card
+
+    def total_steps(self, example_count: Callable[[], int]) -> int:
+        return self.steps if self.epochs is None else math.ceil(self.epochs * example_count() / self.batch)
+
+    def rate_at(self, step: int, steps: int) -> float:
+        done = step / max(steps - 1, 1)
+        left = {"cosine": (1 + math.cos(math.pi * done)) / 2, "poly": (1 - done) ** 0.9, "constant": 1.0}
+        share = (
+            self.final_rate + (1 - self.final_rate) * left[self.schedule]
+            if self.schedule in left
+            else self.final_rate**done
+        )
+        return self.rate * share * min(1.0, (step + 1) / (self.warmup + 1))

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 from torch import Tensor, nn
 
+from mosaic_ir.errors import MosaicError
 from mosaic_ir.files.model_file import ModelFile
 
 Batch = dict[str, Tensor]
@@ -32,6 +33,10 @@ class Task(nn.Module, ABC):
     def preview(self, batch: Batch) -> np.ndarray:
         """An RGB picture of the batch, for --dry-run."""
 
+    def example_count(self) -> int:
+        """How many examples make an epoch. Needed only by recipes that count in epochs."""
+        raise MosaicError("this task has no epochs. Set `steps` instead.")
+
     def validate(self) -> dict[str, float]:
         """Scores on held-out data, if there is any. Every process calls it, in eval mode and without gradients."""
         return {}
@@ -42,6 +47,10 @@ class Task(nn.Module, ABC):
     def rate_factors(self) -> Iterator[tuple[nn.Parameter, float]]:
         """Each parameter that trains at some step, with its share of the learning rate."""
         return ((parameter, 1.0) for parameter in self.parameters() if parameter.requires_grad)
+
+    def compile_parts(self) -> None:
+        """Hand to torch.compile whatever gains from it."""
+        self.compile()
 
     def describe(self) -> list[str]:
         """Lines for --dry-run: the data found and the weights loaded."""

@@ -1,0 +1,127 @@
+"""The shape of a MOSAIC network. The defaults are the paper's; a preset changes sizes, never the code path."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
+
+PATCH = 16
+STAGES = 4
+MULTIPLE = 32  # the coarsest stride of the pool, to which inputs are padded
+
+
+class Config(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    size: int = Field(1024, ge=MULTIPLE)  # the longer side to which frames are resized for prediction
+    square: bool = False  # resize both sides to `size`, as saliency benchmarks do
+    box_classes: tuple[str, ...] = ()
+    mask_classes: tuple[str, ...] = ()
+    saliency: bool = False
+
+    vit: str = "dinov2-base"  # a key of perception.vit.SHAPES
+    vit_input: Literal["thermal", "visible", "both"] = "thermal"
+    rank: NonNegativeInt = 0  # of the ViT's low-rank updates; with 0, thawing tunes all of it
+    drop_path: float = Field(0.3, ge=0, lt=1)
+
+    adapter: bool = True  # the pool and the enhancer
+    stem_width: PositiveInt = 64
+    pool_width: int = Field(64, gt=0, multiple_of=4)
+    pyramid_widths: tuple[PositiveInt, PositiveInt, PositiveInt] = (128, 256, 256)
+    dfs: bool = True
+    dfs_reach: NonNegativeFloat = 12.0  # pixels
+    fafb_channel: bool = True
+    fafb_spatial: bool = True
+    cfe_heads: PositiveInt = 12
+    cfe_width: PositiveInt = 384
+    cfe_gates: PositiveInt | None = None  # gates per stage, each over a run of channels; unset: one per channel
+    cfe_attention: bool = True
+    cfe_reset: bool = True
+    cfe_residual: bool = True
+    detail: bool = False  # the heads also take the pool's stride-4 and stride-8 features
+
+    neck_input: PositiveInt | None = None  # narrows the tokens before the pyramid
+    neck_width: PositiveInt = 256
+    rpn_convs: PositiveInt = 2
+    anchor_size: PositiveInt = 32  # at stride 4, doubling with each level
+    anchor_ratios: tuple[float, ...] = (0.5, 1.0, 2.0)  # height over width
+    anchor_iou: tuple[float, float] = (0.3, 0.7)  # background below the first, object from the second
+    candidates: PositiveInt = 3000  # boxes that enter the proposals' NMS
+    proposals: PositiveInt = 1000
+    rois: PositiveInt = 512  # sampled per training image
+    roi_size: PositiveInt = 224  # boxes from this size on are pooled at stride 16
+    roi_samples: PositiveInt = 2  # per bin and side
+    roi_convs: tuple[PositiveInt, ...] = (256, 256, 256, 256)
+    roi_width: PositiveInt = 1024
+
+    mla_width: PositiveInt = 256
+    branch_width: PositiveInt = 128
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.cfe_width % self.cfe_heads:
+            raise ValueError("cfe_width must be a multiple of cfe_heads")
+        if len(self.mask_classes) > 255:
+            raise ValueError("a mask holds at most 255 classes")
+        return self
+
+    @property
+    def detail_widths(self) -> tuple[int, ...]:
+        return (self.pool_width, self.pyramid_widths[0]) if self.detail and self.adapter else ()
+
+
+_SMALL: dict[str, Any] = {
+    "size": 640,
+    "vit": "dinov2-small",
+    "vit_input": "both",
+    "rank": 16,
+    "drop_path": 0.0,
+    "stem_width": 16,
+    "pool_width": 32,
+    "pyramid_widths": (64, 96, 96),
+    "cfe_heads": 4,
+    "cfe_width": 64,
+    "cfe_gates": 24,
+    "detail": True,
+    "neck_input": 128,
+    "neck_width": 64,
+    "rpn_convs": 1,
+    "anchor_size": 18,
+    "anchor_ratios": (0.6, 1.4, 2.8),
+    "anchor_iou": (0.3, 0.5),
+    "candidates": 500,
+    "proposals": 100,
+    "rois": 48,
+    "roi_size": 128,
+    "roi_samples": 1,
+    "roi_convs": (32,),
+    "roi_width": 256,
+    "mla_width": 96,
+    "branch_width": 48,
+}
+PRESETS: dict[str, dict[str, Any]] = {
+    "base": {},
+    "small": _SMALL,
+    "tiny": _SMALL
+    | {
+        "size": 128,
+        "vit": "tiny",
+        "rank": 0,
+        "stem_width": 8,
+        "pool_width": 16,
+        "pyramid_widths": (16, 16, 16),
+        "cfe_heads": 2,
+        "cfe_width": 16,
+        "cfe_gates": None,
+        "neck_input": None,
+        "neck_width": 16,
+        "candidates": 100,
+        "proposals": 24,
+        "rois": 16,
+        "roi_convs": (8,),
+        "roi_width": 32,
+        "mla_width": 16,
+        "branch_width": 16,
+    },
+}

@@ -1,0 +1,62 @@
+"""MOSAIC: one backbone pass, and whichever heads the configuration names classes for."""
+
+from __future__ import annotations
+
+from typing import Self
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+from torch.nn.utils.fusion import fuse_conv_bn_eval
+
+from mosaic_ir.perception.backbone import Backbone
+from mosaic_ir.perception.config import MULTIPLE, Config
+from mosaic_ir.perception.heads.cascade import Cascade
+from mosaic_ir.perception.heads.setr import Setr
+from mosaic_ir.perception.vit import Linear
+
+
+class Mosaic(nn.Module):
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        self.config = config
+        self.backbone = Backbone(config)
+        width = self.backbone.width
+        self.detector = Cascade(width, config) if config.box_classes else None
+        self.segmenter = Setr(width, config, len(config.mask_classes)) if config.mask_classes else None
+        self.saliency = Setr(width, config, 1) if config.saliency else None
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def forward(self, bands: Tensor) -> dict[str, Tensor]:
+        """From scaled bands (B, 4, H, W) of any size to the outputs of `inference.backend.Raw`, by name.
+
+        The logits are at stride 4, and cover the input with its padding to a multiple of 32.
+        """
+        padding, valid = (0, -bands.shape[3] % MULTIPLE, 0, -bands.shape[2] % MULTIPLE), None
+        if any(padding):
+            bands, valid = F.pad(bands, padding), F.pad(torch.ones_like(bands[:, 0]), padding)
+        features = self.backbone(bands, valid)
+        outputs = self.detector(features)._asdict() if self.detector else {}
+        if self.segmenter:
+            outputs["mask_logits"] = self.segmenter(features)[0]
+        if self.saliency:
+            outputs["saliency_logits"] = self.saliency(features)[0]
+        return outputs
+
+    def compile_parts(self) -> None:
+        """The backbone and the dense heads hold nearly all the arithmetic, and their shapes seldom change."""
+        parts = [self.backbone, self.segmenter, self.saliency]
+        if self.detector:
+            parts += [self.detector.pyramid, self.detector.rpn, *self.detector.stages]
+        for part in filter(None, parts):
+            part.compile()
+
+    def merged(self) -> Self:
+        """Fold low-rank updates, layer scales and batch norms into their layers. The network then only predicts."""
+        for module in list(self.eval().modules()):
+            match module:
+                case Linear():
+                    module.merge()
+                case nn.Sequential() if len(module) > 1 and isinstance(module[1], nn.BatchNorm2d):
+                    module[0], module[1] = fuse_conv_bn_eval(module[0], module[1]), nn.Identity()  # type: ignore[type-var]
+        return self.requires_grad_(False)

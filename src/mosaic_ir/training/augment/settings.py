@@ -1,0 +1,26 @@
+"""A recipe's `augment` section. Chances run from 0 to 1, and the defaults change nothing but place and side."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat
+
+Chance = Annotated[float, Field(ge=0, le=1)]
+
+
+class Augment(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    scale: tuple[PositiveFloat, PositiveFloat] = (1.0, 1.0)  # times the size at which the model predicts
+    stretch: NonNegativeFloat = 0.0  # largest change of the aspect ratio
+    flip: Chance = 0.5
+    focus: Chance = 0.0  # the crop is put on an object, rare classes first
+    balance: NonNegativeFloat = 0.0  # frames are drawn by their rarest class's rarity to this power
+    paste: Chance = 0.0  # regions of classes that have no boxes come in from another frame
+    camera: Chance = 0.0  # a band gets another tone curve, sharpness and noise
+    smoke: Chance = 0.0
+    offset: NonNegativeFloat = 0.0  # largest shift between the bands, in pixels
+    drop_rgb: Chance = 0.0
+    drop_thermal: Chance = 0.0
+    invent: Chance = 0.0  # a band that the frame lacks is made up

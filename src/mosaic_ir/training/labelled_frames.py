@@ -1,0 +1,110 @@
+"""The frames that a perception run learns from: one or more data sets, under one list of classes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+
+from mosaic_ir.datasets.layouts import open_dataset
+from mosaic_ir.datasets.sample import IGNORE, Dataset, Example, Sample
+from mosaic_ir.datasets.splits import training_samples, validation_split
+from mosaic_ir.errors import MosaicError
+from mosaic_ir.metrics.class_matching import match_classes
+
+SURVEYED = 2000  # frames per data set that are read ahead, for the shares of the classes
+MOST_REPEATS = 5
+
+
+class LabelledFrames:
+    def __init__(self, folders: Sequence[Path], tasks: Sequence[str] | None, balance: float, hold_out: float) -> None:
+        self.datasets = [open_dataset(folder) for folder in folders]
+        self.validation: list[tuple[Dataset, Sample]] = []
+        self.training = [self._split(dataset, hold_out) for dataset in self.datasets]
+        found = {part for samples in self.training for sample in samples for part in sample.parts} - {"rgb", "thermal"}
+        self.tasks = set(tasks or found)
+        self.training = [[sample for sample in samples if sample.parts & self.tasks] for samples in self.training]
+        for folder, samples in zip(folders, self.training, strict=True):
+            if not samples or self.tasks - found:
+                wanted = " or ".join(sorted(self.tasks - found or self.tasks)) or "any"
+                raise MosaicError(
+                    f"{folder} has no training frame with {wanted} labels. `mosaic inspect` shows what it holds."
+                )
+        self.box_classes = _joined(dataset.box_classes for dataset in self.datasets) if "boxes" in self.tasks else ()
+        self.mask_classes = _joined(dataset.mask_classes for dataset in self.datasets) if "mask" in self.tasks else ()
+        self._survey(balance)
+
+    def __len__(self) -> int:
+        return sum(map(len, self.training))
+
+    def draw(self, source: int, rng: Generator) -> Example:
+        return self._load(source, rng.choice(len(self.training[source]), p=self._chances[source]))
+
+    def focus(self, example: Example, rng: Generator, mask_classes: Sequence[int] | None = None) -> np.ndarray | None:
+        """A point (x, y) on one of the frame's objects, or on one of `mask_classes`. Rare classes are likelier."""
+        points, rarities = [], []
+        if example.boxes is not None and mask_classes is None:
+            for label in np.unique(example.boxes.labels):
+                points.append(rng.choice(example.boxes.xyxy[example.boxes.labels == label]).reshape(2, 2).mean(0))
+                rarities.append(self._rarity[label])
+        if example.mask is not None:
+            coarse = example.mask[::4, ::4]
+            for label in np.intersect1d(
+                coarse, range(1, len(self.mask_classes)) if mask_classes is None else mask_classes
+            ):
+                points.append(4 * rng.choice(np.argwhere(coarse == label))[::-1])
+                rarities.append(self._rarity[len(self.box_classes) + int(label)])
+        return rng.choice(points, p=np.sqrt(rarities) / np.sqrt(rarities).sum()) if points else None
+
+    def _split(self, dataset: Dataset, hold_out: float) -> list[Sample]:
+        samples = training_samples(dataset)
+        if name := validation_split(dataset):
+            self.validation += [(dataset, sample) for sample in dataset.splits[name]]
+        elif hold_out:  # in runs of ten, because neighbouring frames look alike
+            held = np.diff(np.floor(np.arange(len(samples) // 10 + 2) * hold_out + 0.5)).repeat(10) > 0
+            self.validation += [(dataset, sample) for sample, out in zip(samples, held, strict=False) if out]
+            samples = [sample for sample, out in zip(samples, held, strict=False) if not out]
+        return samples
+
+    def _load(self, source: int, index: int) -> Example:
+        dataset, example = self.datasets[source], self.training[source][index].load()
+        boxes = mask = None
+        if self.box_classes and example.boxes is not None:
+            table = np.array(match_classes(dataset.box_classes, self.box_classes), np.int64)
+            boxes = replace(example.boxes, labels=table[example.boxes.labels])
+        if self.mask_classes and example.mask is not None:
+            table = np.full(256, IGNORE, np.uint8)
+            table[: len(dataset.mask_classes)] = match_classes(dataset.mask_classes, self.mask_classes)
+            mask = table[example.mask]
+        return Example(example.pair, boxes, mask, example.saliency if "saliency" in self.tasks else None)
+
+    def _survey(self, balance: float) -> None:
+        """Count each class's pixels, and the frames that show it."""
+        boxed, masked = len(self.box_classes), len(self.mask_classes)
+        self.pixel_counts = np.zeros(masked)
+        shown = [np.zeros((len(samples), boxed + masked), bool) for samples in self.training]
+        for source, samples in enumerate(self.training):
+            for index in range(0, len(samples), len(samples) // SURVEYED + 1):
+                if not balance and not (masked and "mask" in samples[index].parts):
+                    continue
+                example = self._load(source, index)
+                if example.boxes is not None:
+                    shown[source][index, example.boxes.labels] = True
+                if example.mask is not None:
+                    counts = np.bincount(example.mask[::2, ::2].ravel(), minlength=256)[:masked]
+                    self.pixel_counts += counts
+                    shown[source][index, boxed:] = counts > 0
+        frames = np.concatenate(shown).sum(0).clip(1)
+        self._rarity = np.concatenate([part.max(initial=1) / part for part in np.split(frames, [boxed])])
+        repeats = [((rows * self._rarity).max(1, initial=1) ** balance).clip(max=MOST_REPEATS) for rows in shown]
+        self._chances = [each / each.sum() for each in repeats]
+
+
+def _joined(lists: Iterable[Sequence[str]]) -> tuple[str, ...]:
+    joined: list[str] = []
+    for names in lists:
+        joined += [name for name, place in zip(names, match_classes(names, joined), strict=True) if place is None]
+    return tuple(joined)

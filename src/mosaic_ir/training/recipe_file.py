@@ -1,0 +1,88 @@
+"""Recipes as users give them: a bundled name or a YAML file, changed by `--set key=value`."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from mosaic_ir.errors import MosaicError
+from mosaic_ir.training.recipe import Recipe
+from mosaic_ir.training.tasks import TASKS
+
+BUNDLED = {path.stem: path for path in sorted((Path(__file__).parent / "recipes").glob("*.yaml"))}
+
+
+class _Loader(yaml.SafeLoader):
+    """PyYAML lets the last of two equal keys win in silence."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        if repeated := [key for key in keys if keys.count(key) > 1]:
+            raise yaml.YAMLError(f"the key {repeated[0]} stands twice")
+        return super().construct_mapping(node, deep)
+
+
+def read_recipe(name: str, changes: Sequence[str] = ()) -> Recipe:
+    path = BUNDLED.get(name, Path(name))
+    if not path.is_file():
+        raise MosaicError(f"no recipe {name}. Give a YAML file, or a bundled one: {', '.join(BUNDLED)}.")
+    settings = _parse(path.read_bytes(), name)
+    if not isinstance(settings, dict) or str(settings.get("task")) not in TASKS:
+        raise MosaicError(f"{name} names no known task. Give it a line `task:` with one of {', '.join(TASKS)}.")
+    kind = TASKS[settings["task"]][0]
+    for change in changes:
+        _apply(change, settings)
+    try:
+        return kind.model_validate(settings)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        key = ".".join(map(str, fault["loc"]))
+        if fault["type"] == "extra_forbidden":
+            raise MosaicError(f"{name}: there is no setting {key}. Did you mean {_nearest(key, kind)}?") from None
+        setting = f"{key} = {fault['input']!r}: " if key and not isinstance(fault["input"], dict) else ""
+        raise MosaicError(f"{name}: {setting}{fault['msg'].removeprefix('Value error, ')}.") from None
+
+
+def dump_recipe(recipe: Recipe) -> bytes:
+    return yaml.safe_dump(recipe.model_dump(mode="json"), sort_keys=False, default_flow_style=None, encoding="utf-8")
+
+
+def _parse(text: bytes | str, source: str) -> Any:
+    try:
+        return yaml.load(text, _Loader)
+    except yaml.YAMLError as error:
+        raise MosaicError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from None
+
+
+def _apply(change: str, settings: dict[str, Any]) -> None:
+    key, equals, value = change.partition("=")
+    if not equals:
+        raise MosaicError(f"--set {change} has no value. Write it as key=value, such as steps=100.")
+    if key == "steps":
+        settings.pop("epochs", None)
+    *parents, last = key.strip().split(".")
+    for parent in parents:
+        if not isinstance(settings.get(parent), dict):
+            settings[parent] = {}
+        settings = settings[parent]
+    settings[last] = _parse(value, f"--set {change}")
+
+
+def _nearest(key: str, kind: type[BaseModel]) -> str:
+    def likeness(known: str) -> float:
+        return max(difflib.SequenceMatcher(None, key, form).ratio() for form in (known, known.rpartition(".")[2]))
+
+    return max(_keys(kind), key=likeness)
+
+
+def _keys(kind: type[BaseModel]) -> Iterator[str]:
+    for name, field in kind.model_fields.items():
+        yield name
+        for nested in (field.annotation, *get_args(field.annotation)):
+            if isinstance(nested, type) and issubclass(nested, BaseModel):
+                yield from (f"{name}.{key}" for key in _keys(nested))

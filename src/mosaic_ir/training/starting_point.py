@@ -1,0 +1,73 @@
+"""The network that a perception run starts from: a pretrained ViT, an earlier model, or ViTDet's checkpoint."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mosaic_ir.errors import MosaicError
+from mosaic_ir.files.model_file import read_model
+from mosaic_ir.metrics.class_matching import match_classes
+from mosaic_ir.perception import pretrained, storage, vitdet
+from mosaic_ir.perception.config import PRESETS, Config
+from mosaic_ir.perception.network import Mosaic
+from mosaic_ir.perception.pretrained import Weights
+from mosaic_ir.tensors import load_weights
+
+HEADS = ("detector.", "segmenter.", "saliency.")
+
+
+def starting_network(preset: str, changes: dict[str, Any], start_from: str | None) -> tuple[Mosaic, str]:
+    """The network, and a line that says where its weights came from."""
+    if start_from is None:
+        return _from_hub(Config(**PRESETS[preset] | changes))
+    if start_from.endswith(".pkl"):
+        network = Mosaic(Config(**PRESETS[preset] | {"vit": "vitdet-base"} | changes))
+        vit, detector = vitdet.read_checkpoint(Path(start_from))
+        pretrained.initialise(network.backbone.vit, vit, start_from)
+        if network.detector:
+            fresh = {key: value.numpy() for key, value in network.detector.state_dict().items()}
+            load_weights(
+                network.detector, _with_rows(detector, fresh, vitdet.CLASSES, network.config.box_classes), start_from
+            )
+        return network, f"the ViT{' and the detector' * bool(network.detector)} from {start_from}"
+    file = read_model(start_from, storage.KIND)
+    before = storage.config_of(file, start_from)
+    network = Mosaic(Config(**before.model_dump() | changes))
+    fresh = {key: value.numpy() for key, value in network.state_dict().items()}
+    weights = storage.all_weights(file, start_from)
+    kept = {key: value for key, value in weights.items() if not key.startswith(HEADS)}
+    classes = [(getattr(before, kind), getattr(network.config, kind)) for kind in ("box_classes", "mask_classes")]
+    for head, (old, new) in zip(HEADS, [*classes, (["salient"], ["salient"])], strict=True):
+        own, earlier = (
+            {key: value for key, value in each.items() if key.startswith(head)} for each in (fresh, weights)
+        )
+        kept |= _with_rows(earlier, own, old, new) if own and earlier else own
+    load_weights(network, kept, start_from)
+    return network, f"all from {start_from}, but for new classes and heads"
+
+
+def _from_hub(config: Config) -> tuple[Mosaic, str]:
+    network = Mosaic(config)
+    if config.vit == "vitdet-base":
+        raise MosaicError(f"ViTDet's weights are not on the hub. Download {vitdet.FILE}, and set start_from to it.")
+    if not (repository := network.backbone.vit.shape.hub):
+        return network, "all random"
+    pretrained.initialise(network.backbone.vit, pretrained.hub_weights(repository), repository)
+    return network, f"the ViT from {repository}, the rest random"
+
+
+def _with_rows(earlier: Weights, fresh: Weights, old: Sequence[str], new: Sequence[str]) -> Weights:
+    """The earlier head, its classifiers cut to the new classes. A class that it lacks keeps its fresh row."""
+    weights = dict(earlier)
+    for key in fresh.keys() & earlier.keys():
+        if "classes" in key.split(".") or "auxiliary" in key.split("."):
+            weights[key] = rows = np.array(fresh[key])
+            background = [len(old)] * (len(rows) - len(new))  # the cascade's last row
+            for row, source in enumerate([*match_classes(new, old), *background]):
+                if source is not None and earlier[key].shape[1:] == rows.shape[1:]:
+                    rows[row] = earlier[key][source]
+    return weights
