@@ -28,14 +28,20 @@ class Pair:
         thermal: Thermal | np.ndarray | None = None,
         *,
         name: str = "pair",
+        file_name: str | None = None,
         time: float | None = None,
         rig: Rig | None = None,
         covered: np.ndarray | None = None,
+        skew: float = 0.0,
+        frozen: bool = False,
     ) -> None:
         self.rgb = rgb  # (H, W, 3) uint8
         self.thermal = Thermal.from_array(thermal) if isinstance(thermal, np.ndarray) else thermal
         self.name = name  # the path below the input folder, without its suffix
+        self.file_name = file_name  # the same with its suffix, of the visible band if there is one
         self.time = time  # seconds
+        self.skew = skew  # seconds by which the thermal frame of a video is later than the visible one
+        self.frozen = frozen  # the thermal stream is repeating an old frame
         self.rig = rig if rgb is not None and thermal is not None else None
         self._covered = covered  # (H, W) bool: where an aligned `rgb` holds a picture, if not everywhere
         self._check()
@@ -99,6 +105,11 @@ class Pair:
     def boxes_to_rgb(self, xyxy: ArrayLike) -> np.ndarray:
         return _bounds(self.to_rgb(_box_corners(xyxy)))
 
+    def boxes_from_thermal(self, xyxy: ArrayLike) -> np.ndarray:
+        """Boxes (N, 4) in the thermal band's own pixels, on the grid."""
+        own_hw = self.rig.thermal_hw if self.rig else self.size_hw
+        return _bounds(project(resizing(own_hw, self.size_hw), _box_corners(xyxy)))
+
     @cached_property
     def _resampled(self) -> Pair:
         assert self.rig and self.thermal and self.rgb is not None
@@ -116,7 +127,16 @@ class Pair:
             rgb, rgb_from_grid, size_wh, flags=inverse | cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
         )
         thermal = replace(self.thermal, values=cv2.resize(self.thermal.values, size_wh))
-        return Pair(cv2.copyTo(rgb, covered), thermal, name=self.name, time=self.time, covered=covered > 0)
+        return Pair(
+            cv2.copyTo(rgb, covered),
+            thermal,
+            name=self.name,
+            file_name=self.file_name,
+            time=self.time,
+            covered=covered > 0,
+            skew=self.skew,
+            frozen=self.frozen,
+        )
 
 
 def _worded(rgb_hw: tuple[int, ...], thermal_hw: tuple[int, ...]) -> str:

@@ -28,6 +28,7 @@ class Thermal:
     unit: Unit = "display"
     radiometry: Radiometry | None = None
     origin: str = "array"  # what it was read from, in words
+    levels: Levels | None = None  # of a video frame: display levels that hold steady along the video
 
     def __post_init__(self) -> None:
         if np.ndim(self.values) != 2 or np.size(self.values) == 0:

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from mosaic_ir.errors import MosaicError
 
+STATE = ".mosaic"  # the folder inside a result that holds its bookkeeping
+
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:

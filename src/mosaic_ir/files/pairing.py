@@ -1,0 +1,208 @@
+"""Which visible file goes with which thermal one: by name, never by position."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from mosaic_ir.errors import MosaicError, Problem
+from mosaic_ir.files.card import pair_card
+from mosaic_ir.files.images import IMAGE_SUFFIXES
+from mosaic_ir.files.video import VIDEO_SUFFIXES
+from mosaic_ir.files.writing import STATE
+
+VISIBLE_NAMES = frozenset({"vi", "vis", "visible", "visual", "rgb", "color", "colour", "optical", "eo", "v", "w", "z"})
+THERMAL_NAMES = frozenset({"ir", "inf", "infrared", "thermal", "therm", "th", "tir", "lwir", "t"})
+
+_SUFFIXES = IMAGE_SUFFIXES | VIDEO_SUFFIXES
+_SIDE_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN"}
+_LABEL_FOLDER = re.compile(r"label|annotation|^masks?$|^gt$", re.IGNORECASE)
+_BAND_WORD = re.compile(rf"(?<![a-z])({'|'.join(sorted(VISIBLE_NAMES | THERMAL_NAMES))})(?![a-z])", re.IGNORECASE)
+
+Named = dict[Path, str]  # each file with its path below the input folder, without the suffix
+
+
+@dataclass(frozen=True)
+class Match:
+    name: str
+    rgb: Path | None
+    ir: Path | None
+    together: bool = False  # one file, to be read for whatever bands it holds; under `ir` if it is surely thermal
+    file_name: str = ""  # the first file's path below the input folder
+
+    @property
+    def files(self) -> list[Path]:
+        return [path for path in (self.rgb, self.ir) if path]
+
+    @property
+    def is_video(self) -> bool:
+        return _is_video(self.files[0])
+
+
+@dataclass(frozen=True)
+class Listing:
+    matches: list[Match]
+    orphans: list[Problem] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    named: bool = False  # the user named the files one by one
+
+
+def list_files(folder: Path, suffixes: Collection[str] = _SUFFIXES) -> list[Path]:
+    """In and below a folder, sorted, without hidden files, side files and the results of earlier runs."""
+    found, seen = [], {folder.resolve()}
+    for parent, folders, names in os.walk(folder, onerror=_refuse_unreadable, followlinks=True):
+        below = {name: Path(parent, name).resolve() for name in sorted(folders) if not _is_side_file(name)}
+        folders[:] = [name for name, path in below.items() if path not in seen and not (path / STATE).is_dir()]
+        seen.update(below.values())
+        found += [Path(parent, name) for name in names if not _is_side_file(name)]
+    return sorted(path for path in found if path.suffix.lower() in suffixes)
+
+
+def find_pairs(path: str | Path | None, rgb: str | Path | None, ir: str | Path | None) -> Listing:
+    if (path is None) == (rgb is None and ir is None):
+        raise MosaicError("give either one path that holds the bands, or --rgb, --ir or both.")
+    named = all(Path(given).is_file() for given in (path, rgb, ir) if given is not None)
+    both, visible, thermal = ({} if given is None else _expand(given) for given in (path, rgb, ir))
+    if path is not None and named:
+        listing = Listing([Match(Path(path).stem, Path(path), None, together=True)])
+    elif path is not None:
+        listing = _sort_out(both, Path(path))
+    elif rgb is None or ir is None:
+        alone = [Match(name, file, None) for file, name in visible.items()]
+        listing = Listing(alone + [Match(name, None, file) for file, name in thermal.items()])
+    elif named:
+        if _is_video(Path(rgb)) != _is_video(Path(ir)):
+            raise MosaicError(f"{rgb} and {ir} are a video and a picture. Give two videos, or two pictures.")
+        listing = Listing([Match(Path(rgb).stem, Path(rgb), Path(ir))])
+    elif Path(rgb).resolve() == Path(ir).resolve():
+        listing = _sort_out(visible, Path(rgb))
+    else:
+        listing = _pair_up(visible, thermal)
+    if not listing.matches:
+        first = listing.orphans[0]
+        raise MosaicError(f"no file could be paired. {first.name}: {first.reason}")
+    names = thermal | visible | both
+    matches = [replace(match, file_name=names[match.files[0]] + match.files[0].suffix) for match in listing.matches]
+    return replace(listing, matches=_uniquely_named(matches), named=named)
+
+
+def _expand(given: str | Path) -> Named:
+    root = Path(given)
+    if root.is_file():
+        return {root: root.stem}
+    if root.is_dir():
+        files = list_files(root)
+    elif glob.has_magic(str(given)):
+        hits = map(Path, sorted(glob.glob(os.path.expanduser(given), recursive=True)))  # noqa: PTH111, PTH207
+        files = [hit for hit in hits if hit.suffix.lower() in _SUFFIXES and hit.is_file()]
+        root = Path(os.path.commonpath([file.parent for file in files] or ["."]))
+    else:
+        raise MosaicError(f"{given} does not exist. Check the path.")
+    if not files:
+        raise MosaicError(f"{given} holds no pictures or videos. Give JPEG, PNG, TIFF, BMP, WebP or video files.")
+    return {file: file.relative_to(root).with_suffix("").as_posix() for file in files}
+
+
+def _sort_out(files: Named, root: Path) -> Listing:
+    """Files of both bands under one folder, told apart by the names of their folders or by their own."""
+    kept = {file: name for file, name in files.items() if not any(map(_LABEL_FOLDER.search, name.split("/")[:-1]))}
+    visible, thermal, in_folders = {}, {}, False
+    for file, name in (kept or files).items():
+        *folders, stem = name.split("/")
+        if banded := [folder for folder in folders if _band_of(folder)]:
+            band, in_folders = _band_of(banded[-1]), True
+            folders[folders.index(banded[-1])] = _without_band(banded[-1])
+        elif not (band := _band_of(stem)):
+            continue
+        (visible if band == "rgb" else thermal)[file] = "/".join(filter(None, [*folders, stem]))
+    listing = _pair_up(visible, thermal, root.resolve().name)
+    rest = {file: name for file, name in (kept or files).items() if file not in visible and file not in thermal}
+    if in_folders and visible and thermal:
+        notes = [f"{len(rest)} files outside the bands' folders were passed over, such as {min(rest)}."] if rest else []
+        return replace(listing, notes=listing.notes + notes)
+    if not listing.matches:
+        listing = Listing(
+            [Match(name, file, None) for file, name in visible.items()]
+            + [Match(name, None, file, together=True) for file, name in thermal.items()]
+        )
+    return replace(listing, matches=listing.matches + [Match(name, file, None, True) for file, name in rest.items()])
+
+
+def _pair_up(visible: Named, thermal: Named, fallback_name: str = "pair") -> Listing:
+    visible, thermal = dict(visible), dict(thermal)
+    total = max(len(visible), len(thermal))
+    shots, spares = pair_card(visible, thermal)
+    matches = [Match(_without_band(thermal.pop(ir)), rgb, ir) for rgb, ir in shots]
+    for file in (*spares, *(rgb for rgb, _ in shots)):
+        del visible[file]
+    for simplify in (str, _without_band):
+        rivals = _grouped(thermal, simplify)
+        for key, group in _grouped(visible, simplify).items():
+            if len(group) == len(rivals[key]) == 1:
+                matches.append(Match(simplify(visible.pop(group[0])) or fallback_name, group[0], rivals[key][0]))
+                del thermal[rivals[key][0]]
+    orphans = []
+    for own, other, band in ((visible, thermal, "thermal"), (thermal, visible, "visible")):
+        partners = _grouped(other, _without_band)
+        for file, name in own.items():
+            if partners[_without_band(name).casefold(), _is_video(file)]:
+                reason = "several files of one band have this name. Keep one, or choose with a quoted glob"
+            else:
+                reason = f"no {band} frame. Expected one named {name}.*"
+            orphans.append(Problem(str(file), f"{reason}; {len(matches)} of {total} frames were paired."))
+    notes = [f"{len(spares)} shots have a second visible photo, which was passed over."] if spares else []
+    return Listing(matches, orphans, notes)
+
+
+def _grouped(files: Named, simplify: Callable[[str], str]) -> defaultdict[Hashable, list[Path]]:
+    groups: defaultdict[Hashable, list[Path]] = defaultdict(list)
+    for file, name in files.items():
+        groups[simplify(name).casefold(), _is_video(file)].append(file)
+    return groups
+
+
+def _band_of(name: str) -> str | None:
+    word = _band_word(name)
+    return word and ("rgb" if word[0].lower() in VISIBLE_NAMES else "ir")
+
+
+def _band_word(name: str) -> re.Match[str] | None:
+    """The word that names a band: a whole word before a single letter, and then the last."""
+    return max(_BAND_WORD.finditer(name), key=lambda word: (len(word[0]) > 1, word.start()), default=None)
+
+
+def _without_band(name: str) -> str:
+    folder, slash, stem = name.rpartition("/")
+    if word := _band_word(stem):
+        stem = "_".join(filter(None, (stem[: word.start()].rstrip("_-. "), stem[word.end() :].lstrip("_-. "))))
+    return folder + slash + stem if stem else folder
+
+
+def _uniquely_named(matches: Iterable[Match]) -> list[Match]:
+    """Results are filed by name, perhaps on a disk that ignores case, so 1.jpg and 1.png must not share one."""
+    matches, taken = sorted(matches, key=lambda match: (match.name, match.files)), set()
+    counts = Counter(match.name.casefold() for match in matches)
+    for index, match in enumerate(matches):
+        name = match.name
+        while name.casefold() in taken or (name != match.name and counts[name.casefold()]):
+            name += "_" + match.files[0].suffix[1:]
+        taken.add(name.casefold())
+        matches[index] = replace(match, name=name)
+    return matches
+
+
+def _is_video(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES
+
+
+def _is_side_file(name: str) -> bool:
+    return name.startswith(".") or name in _SIDE_FOLDERS
+
+
+def _refuse_unreadable(error: OSError) -> None:
+    raise MosaicError(f"cannot list {error.filename}: {error.strerror}. Make it readable, or give a folder inside it.")
