@@ -15,9 +15,10 @@ from mosaic_ir.inputs import Inputs, open_source
 from mosaic_ir.inputs.source import MOST_POOLED, shots_of, spread
 from mosaic_ir.pair import Pair
 from mosaic_ir.rig import Rig
+from mosaic_ir.stitching import stitch
 from mosaic_ir.thermal import Thermal
 
-__all__ = ["Pair", "Rig", "Thermal", "calibrate", "load_model", "read_pair", "read_thermal"]
+__all__ = ["Pair", "Rig", "Thermal", "calibrate", "load_model", "read_pair", "read_thermal", "stitch"]
 
 
 def read_thermal(

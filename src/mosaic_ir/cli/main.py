@@ -6,6 +6,7 @@ import sys
 
 import typer
 
+from mosaic_ir.cli.stitch import stitch
 from mosaic_ir.cli.train import train
 from mosaic_ir.errors import MosaicError
 
@@ -16,6 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(stitch)
 app.command()(train)
 
 

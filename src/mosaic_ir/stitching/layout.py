@@ -9,11 +9,12 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mosaic_ir.errors import MosaicError
+from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.geometry import SizeHW, corners, project, resizing
 from mosaic_ir.pair import Pair
 
 NOWHERE = -1e5  # where a point behind a camera lands in its view
+MAX_CANVAS_PIXELS, MAX_CANVAS_SIDE = 100_000_000, 32_000
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,19 @@ class Layout:
                     f"{width}x{height}. Make a new layout from frames of this size."
                 )
         return [views[placement.index].aligned() for placement in self.placements]
+
+    def left_out(self, views: Sequence[Pair]) -> tuple[Problem, ...]:
+        placed = {placement.index for placement in self.placements}
+        names = [view.name for index, view in enumerate(views) if index not in placed]
+        return tuple(Problem(name, "it was dropped when the layout was made. Make a new layout.") for name in names)
+
+
+def check_canvas(height: float, width: float) -> None:
+    if height * width > MAX_CANVAS_PIXELS or max(height, width) > MAX_CANVAS_SIDE:
+        raise MosaicError(
+            f"the panorama would have {width:.0f}x{height:.0f} pixels, over the limit of {MAX_CANVAS_PIXELS // 10**6} "
+            f"megapixels and {MAX_CANVAS_SIDE} a side. Shrink the views, or stitch them in groups."
+        )
 
 
 def _lifted(points_xy: np.ndarray) -> np.ndarray:

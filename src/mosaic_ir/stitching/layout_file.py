@@ -12,8 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.files.writing import write_bytes
 from mosaic_ir.limits import MAX_VIEWS
-from mosaic_ir.stitching.arrange import check_canvas
-from mosaic_ir.stitching.layout import Cylinder, Layout, Placement
+from mosaic_ir.stitching.layout import Cylinder, Layout, Placement, check_canvas
 
 Side = Annotated[int, Field(gt=0, lt=2**15)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import get_args
 
@@ -21,7 +21,7 @@ from mosaic_ir.stitching.painting.seams import find_seams
 from mosaic_ir.stitching.painting.warps import warp_locally
 from mosaic_ir.stitching.panorama import Panorama
 from mosaic_ir.stitching.placing.evidence import Evidence
-from mosaic_ir.stitching.placing.graph import Edge, find_links
+from mosaic_ir.stitching.placing.graph import Links, find_links
 from mosaic_ir.stitching.placing.link import Link, Method
 from mosaic_ir.thermal import Thermal
 
@@ -59,9 +59,7 @@ def repaint(views: Sequence[Pair], layout: Layout, method: Method = "auto", devi
     """The panorama of new frames from cameras that have not moved since `layout` was found."""
     check_alike(views)
     looks = look_at(layout.select(views), Exposure(layout.placements, layout.size_hw))
-    placed = {placement.index for placement in layout.placements}
-    dropped = [Problem(view.name, "the layout has no place for it.") for i, view in enumerate(views) if i not in placed]
-    return replace(_panorama(layout, looks, method, device), dropped=tuple(dropped))
+    return replace(_panorama(layout, looks, method, device), dropped=layout.left_out(views))
 
 
 def fused_picture(painting: Painting, method: Method = "auto") -> np.ndarray:
@@ -117,15 +115,13 @@ def _panorama(layout: Layout, looks: Looks, method: Method, device: str) -> Pano
     return Panorama(pair, fused_picture(painting, method), painting.valid, layout)
 
 
-def _refusal(views: Sequence[Pair], tried: Mapping[Edge, Link], method: Method) -> str:
+def _refusal(views: Sequence[Pair], tried: Links, method: Method) -> str:
     who = f"{views[0].name} and {views[1].name} do not" if len(views) == 2 else f"no two of the {len(views)} views"
     way_out = "Give views of one scene that overlap by a quarter or more" if method == "auto" else "Try --method auto"
     return f"{who} link up: {_shortfall(list(tried.values()))}. {way_out}."
 
 
-def _dropped(
-    views: Sequence[Pair], layout: Layout, links: Mapping[Edge, Link], tried: Mapping[Edge, Link]
-) -> tuple[Problem, ...]:
+def _dropped(views: Sequence[Pair], layout: Layout, links: Links, tried: Links) -> tuple[Problem, ...]:
     problems = []
     for index in sorted(set(range(len(views))) - {placement.index for placement in layout.placements}):
         if partners := [views[sum(edge) - index].name for edge in links if index in edge]:

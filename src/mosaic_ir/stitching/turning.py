@@ -8,9 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mosaic_ir.geometry import SizeHW, project
-from mosaic_ir.stitching.placing.graph import Edge
-from mosaic_ir.stitching.placing.link import Link
-from mosaic_ir.stitching.placing.model import GENERATORS, unit_from_view
+from mosaic_ir.stitching.placing.graph import Links
+from mosaic_ir.stitching.placing.model import numbers, unit_from_view
 
 FOCALS = np.geomspace(0.5, 20, 250)  # in half sides: fields of view from 127 down to 6 degrees
 WORST_FIT = 0.05  # in half sides
@@ -31,10 +30,10 @@ class Turning:
         return _rotation(pose @ np.linalg.inv(self.ray_from_view(view))) @ self.ray_from_view(view)
 
     def ideal(self, view: int, pose: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        unit, lens = unit_from_view(self.sizes[view]), np.diag([1, 1, self.focal])
+        lens, size_hw = self.ray_from_view(view), self.sizes[view]
         turns = np.linalg.inv(lens) @ np.array([np.cross(np.eye(3), axis) for axis in np.eye(3)]) @ lens
-        allowed = np.array([_numbers(np.eye(3) + turn) for turn in turns]).T
-        departure = _numbers(unit @ np.linalg.inv(self.nearest(view, pose)) @ pose @ np.linalg.inv(unit))
+        allowed = np.array([numbers(np.eye(3) + turn, size_hw) for turn in turns]).T
+        departure = numbers(np.linalg.inv(self.nearest(view, pose)) @ pose, size_hw)
         return departure, np.eye(8) - allowed @ np.linalg.pinv(allowed)
 
     def upright(self, poses: Mapping[int, np.ndarray]) -> np.ndarray:
@@ -50,7 +49,7 @@ class Turning:
         return np.array([right, vertical, np.cross(right, vertical)])
 
 
-def find_turning(links: Mapping[Edge, Link], sizes: Mapping[int, SizeHW]) -> Turning | None:
+def find_turning(links: Links, sizes: Mapping[int, SizeHW]) -> Turning | None:
     """None where no focal length explains the links as turns."""
     fits = []
     for (a, b), link in list(links.items())[:: 1 + len(links) // 40]:
@@ -72,8 +71,3 @@ def _rays(points_xy: np.ndarray) -> np.ndarray:
 def _rotation(matrix: np.ndarray) -> np.ndarray:
     left, _, right = np.linalg.svd(matrix)
     return left @ right
-
-
-def _numbers(matrix: np.ndarray) -> np.ndarray:
-    """The eight numbers of a transform near the identity."""
-    return np.tensordot(GENERATORS, matrix / matrix[2, 2] - np.eye(3), 2) / (GENERATORS**2).sum(axis=(1, 2))

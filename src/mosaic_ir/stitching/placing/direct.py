@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from mosaic_ir.geometry import corners, project, translation
+from mosaic_ir.geometry import project, translation
 from mosaic_ir.stitching.placing.evidence import Evidence, warp
-from mosaic_ir.stitching.placing.model import apart, improve, plausible
+from mosaic_ir.stitching.placing.model import apart, improve, overlap, plausible
 
 CELL = 8
+SAMPLES = 4  # independent ones in a cell, since the band-pass ties neighbouring pixels together
 MARGIN = 3  # pixels along a view's edge, where its filters saw a mirror image
 
 
@@ -44,9 +45,11 @@ def refine(a: Evidence, b: Evidence, a_from_b: np.ndarray, steps: int) -> tuple[
 
 def compare(a: Evidence, b: Evidence, a_from_b: np.ndarray) -> Comparison | None:
     """None where the views hardly overlap."""
-    outline = project(a_from_b, corners(b.size_hw))
-    low = outline.min(axis=0).clip(MARGIN).astype(int)
-    columns, rows = (np.minimum(outline.max(axis=0), np.subtract(a.size_hw[::-1], MARGIN)) - low).astype(int) // CELL
+    shared, size = overlap(np.linalg.inv(a_from_b), b.size_hw, a.size_hw), np.array(a.size_hw[::-1])
+    if not len(shared):
+        return None
+    low = (shared.min(axis=0) - size / 20).clip(MARGIN).astype(int)
+    columns, rows = (np.minimum(shared.max(axis=0) + size / 20, size - MARGIN) - low).astype(int) // CELL
     if min(rows, columns) < 2:
         return None
     size_hw = rows * CELL, columns * CELL
@@ -78,15 +81,12 @@ def compare(a: Evidence, b: Evidence, a_from_b: np.ndarray) -> Comparison | None
         difference = moving - fixed
         force = np.column_stack([cells((ax + bx) * difference)[used], cells((ay + by) * difference)[used]]) / 2
         trust = ((correlation[used] - 0.15) / 0.45).clip(0, 1)
-        weight = TRUST * trust * cover[used] / ((aa + bb - 2 * ab)[used] + 0.01)
+        weight = SAMPLES * trust * cover[used] / ((aa + bb - 2 * ab)[used] + 0.01)
         information, pull = information + weight[:, None, None] * tensor, pull + weight[:, None] * force
         likeness.append(correlation[used])
         detail.append(np.minimum(aa, bb)[used] / around(cover)[used])
     points = np.argwhere(used)[:, ::-1] * CELL + (CELL - 1) / 2 + low
     return Comparison(points, np.array(likeness), np.array(detail), np.asarray(information), np.asarray(pull))
-
-
-TRUST = 4.0
 
 
 def _slope(image: np.ndarray, axis: int) -> np.ndarray:

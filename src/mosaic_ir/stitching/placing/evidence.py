@@ -35,7 +35,7 @@ class Evidence:
 
     @cached_property
     def keypoints(self) -> list[Keypoints]:
-        return [detect(fine, coarse) for fine, coarse in zip(*self.levels[:2], strict=True)]
+        return [detect(band) for band in self.levels[1]]
 
     def _resized(self, band: np.ndarray) -> np.ndarray:
         shrinks = band.shape[0] > self.size_hw[0]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
 
 import cv2
@@ -13,6 +13,7 @@ from mosaic_ir.stitching.placing.evidence import Evidence
 from mosaic_ir.stitching.placing.link import Link, Method, link
 
 Edge = tuple[int, int]  # (a, b), a < b
+Links = Mapping[Edge, Link]
 
 FEW = 5  # up to so many views, every pair is a candidate
 LINKS_PER_VIEW = 4  # a view takes more only to join groups that are still apart

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-MOST_KEYPOINTS = 600
+MOST_KEYPOINTS = 300
 RATIO = 0.85
 
 
@@ -17,9 +17,9 @@ class Keypoints:
     codes: np.ndarray  # (N, 128) of unit length
 
 
-def detect(fine: np.ndarray, coarse: np.ndarray) -> Keypoints:
+def detect(half_size: np.ndarray) -> Keypoints:
     """SIFT doubles its input first, so the half-size map gives keypoints at the working size."""
-    picture = (coarse * 40 + 128).clip(0, 255).astype(np.uint8)
+    picture = (half_size * 40 + 128).clip(0, 255).astype(np.uint8)
     found, codes = cv2.SIFT.create(MOST_KEYPOINTS, contrastThreshold=0.03, sigma=1.3).detectAndCompute(picture, None)
     if not found:
         return Keypoints(np.zeros((0, 2), np.float32), np.zeros((0, 128), np.float32))
@@ -29,9 +29,14 @@ def detect(fine: np.ndarray, coarse: np.ndarray) -> Keypoints:
 def propose(a: list[Keypoints], b: list[Keypoints]) -> list[np.ndarray]:
     """Guesses at a_from_b from the matches of all bands together."""
     matches = np.concatenate([_match(*band) for band in zip(a, b, strict=True)])
-    if len(matches) < 4:
+    # A logo or a time stamp matches itself perfectly, and must not hide how the scene behind it moved.
+    unmoved = np.abs(matches[:, :2] - matches[:, 2:]).max(axis=1) < 1
+    return _fit(matches[~unmoved, :2], matches[~unmoved, 2:]) + [np.eye(3)] * int(unmoved.sum() >= 8)
+
+
+def _fit(in_a: np.ndarray, in_b: np.ndarray) -> list[np.ndarray]:
+    if len(in_a) < 4:
         return []
-    in_a, in_b = matches[:, :2].copy(), matches[:, 2:].copy()
     similar, agree = cv2.estimateAffinePartial2D(in_b, in_a, ransacReprojThreshold=8)
     if similar is None or agree.sum() < 4:
         return []

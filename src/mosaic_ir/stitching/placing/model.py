@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from mosaic_ir.geometry import SizeHW, corners, project
+from mosaic_ir.geometry import SizeHW, project
 
 # In coordinates that run from -1 to 1 across a view. The first four keep shapes: shift, shift, zoom, turn.
 GENERATORS = np.array(
@@ -21,6 +21,8 @@ GENERATORS = np.array(
     np.float64,
 )
 USUAL_DISTORTION = 0.05  # of the last four, between two views of one scene
+_FLAT = GENERATORS.reshape(8, 9)
+_LATTICE = np.stack([*np.mgrid[0:1:21j, 0:1:21j].reshape(2, -1), np.ones(21 * 21)], axis=1)
 
 
 def unit_from_view(size_hw: SizeHW) -> np.ndarray:
@@ -43,14 +45,26 @@ def motion(matrices: np.ndarray, dst_from_src: np.ndarray, points_xy: np.ndarray
     return (moved[:, :2] - mapped[:, :2, None] / depth * moved[:, 2:]) / depth
 
 
+def similarity(dst_from_src: np.ndarray, src_hw: SizeHW) -> np.ndarray:
+    """The shift, turn and zoom that act as the transform does at the centre of the source."""
+    unit = unit_from_view(src_hw)
+    matrix = dst_from_src @ np.linalg.inv(unit)
+    matrix /= matrix[2, 2]
+    (xx, xy), (yx, yy) = matrix[:2, :2] - np.outer(matrix[:2, 2], matrix[2, :2])
+    cos, sin = (xx + yy) / 2, (yx - xy) / 2
+    return np.array([[cos, -sin, matrix[0, 2]], [sin, cos, matrix[1, 2]], [0, 0, 1]]) @ unit
+
+
 def distortion(dst_from_src: np.ndarray, src_hw: SizeHW) -> np.ndarray:
-    """The last four numbers: how far the transform is from keeping shapes, at the centre of the source."""
-    matrix = dst_from_src @ np.linalg.inv(unit_from_view(src_hw))
-    matrix = matrix / matrix[2, 2]
-    linear = matrix[:2, :2] - np.outer(matrix[:2, 2], matrix[2, :2])
-    cos, sin = (linear[0, 0] + linear[1, 1]) / 2, (linear[1, 0] - linear[0, 1]) / 2
-    rest = np.array([[cos, sin], [-sin, cos]]) @ linear / (cos**2 + sin**2 + 1e-12)
-    return np.array([rest[0, 0] - 1, rest[0, 1], *matrix[2, :2]])
+    """The last four numbers: how far the transform is from its `similarity`."""
+    return numbers(np.linalg.inv(similarity(dst_from_src, src_hw)) @ dst_from_src, src_hw)[4:]
+
+
+def numbers(change: np.ndarray, size_hw: SizeHW) -> np.ndarray:
+    """The eight numbers of a small change of a view's pixels."""
+    unit = unit_from_view(size_hw)
+    matrix = unit @ change @ np.linalg.inv(unit)
+    return _FLAT @ (matrix / matrix[2, 2] - np.eye(3)).ravel() / (_FLAT**2).sum(axis=1)
 
 
 def improve(
@@ -63,21 +77,27 @@ def improve(
     directions = a_from_b @ changes(b_hw)
     jacobian = motion(directions, a_from_b, in_b)
     flat = jacobian.reshape(-1, 8)
-    belief = np.array([1e-3] * 4 + [USUAL_DISTORTION**-2] * 4)
+    bent = distortion(a_from_b, b_hw)
+    belief = np.repeat([1e-3, 1 / max(USUAL_DISTORTION**2, bent @ bent / 8)], 4)  # it yields to a clear perspective
     hessian = flat.T @ (information @ jacobian).reshape(-1, 8) + np.diag(belief)
-    gradient = flat.T @ pull.ravel() - belief * np.r_[np.zeros(4), distortion(a_from_b, b_hw)]
+    gradient = flat.T @ pull.ravel() - belief * np.r_[np.zeros(4), bent]
     return a_from_b + np.tensordot(np.linalg.solve(hessian, gradient), directions, 1)
 
 
+def overlap(a_from_b: np.ndarray, a_hw: SizeHW, b_hw: SizeHW) -> np.ndarray:
+    """Points (N, 2) of a lattice on b that lie in a. Through a wide lens, part of b may even be behind a's camera."""
+    points = _LATTICE * [b_hw[1] - 1, b_hw[0] - 1, 1]
+    x, y, depth = np.sign(np.linalg.det(a_from_b)) * a_from_b @ points.T
+    return points[(x > 0) & (x < a_hw[1] * depth) & (y > 0) & (y < a_hw[0] * depth), :2]
+
+
 def plausible(a_from_b: np.ndarray, a_hw: SizeHW, b_hw: SizeHW) -> bool:
-    """Whether two cameras could see one scene so: no mirror, no horizon inside a view, no extreme zoom."""
-    if not np.isfinite(a_from_b).all() or abs(np.linalg.det(a_from_b)) < 1e-9:
+    """Whether two cameras could see one scene so: with an overlap that is not mirrored, squashed or zoomed far."""
+    if not np.isfinite(a_from_b).all() or len(points := overlap(a_from_b, a_hw, b_hw)) < 10:
         return False
-    for matrix, size_hw in ((a_from_b, b_hw), (np.linalg.inv(a_from_b), a_hw)):
-        depths = corners(size_hw) @ matrix[2, :2] + matrix[2, 2]
-        if depths.min() * depths.max() <= 0 or not 1 / 30 < np.linalg.det(matrix) / depths.mean() ** 3 < 30:
-            return False
-    return bool(np.abs(distortion(a_from_b, b_hw)[:2]).max() < 0.5)
+    steps = project(a_from_b, points.mean(axis=0) + np.array([[0, 0], [1, 0], [0, 1]]))
+    most, least = np.linalg.svd(steps[1:] - steps[0], compute_uv=False)
+    return bool(least > 0.25 and most < min(4, 2 * least))
 
 
 def apart(first: np.ndarray, second: np.ndarray, points_xy: np.ndarray) -> float:

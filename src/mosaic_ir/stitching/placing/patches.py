@@ -94,9 +94,9 @@ def _fit(
     if affine is None:
         return None
     a_from_b = np.vstack([affine, [0, 0, 1]]) @ guess
+    if not plausible(a_from_b, a.size_hw, b.size_hw):
+        return None
     for tolerance in (3.0, 2.5, 2.0, 2.0):
-        if not plausible(a_from_b, a.size_hw, b.size_hw):
-            return None
         miss = in_a - project(a_from_b, in_b)
         weight = strength**2 / (1 + (miss**2).sum(axis=1) / tolerance**2) ** 2
         a_from_b = improve(a_from_b, b.size_hw, in_b, weight[:, None, None] * np.eye(2), weight[:, None] * miss)
