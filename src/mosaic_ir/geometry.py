@@ -31,6 +31,11 @@ def corners(size_hw: SizeHW) -> np.ndarray:
     return np.array([[0, 0], [right, 0], [right, bottom], [0, bottom]], np.float64)
 
 
+def pixel_grid(size_hw: SizeHW) -> np.ndarray:
+    """The (x, y) of every pixel, as (H, W, 2)."""
+    return np.dstack(np.meshgrid(np.arange(size_hw[1]), np.arange(size_hw[0])))
+
+
 def box_areas(boxes: np.ndarray) -> np.ndarray:
     return (boxes[..., 2:] - boxes[..., :2]).clip(0).prod(axis=-1)
 

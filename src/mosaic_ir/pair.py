@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.geometry import SizeHW, project, resizing
+from mosaic_ir.geometry import SizeHW, pixel_grid, project, resizing
 from mosaic_ir.limits import MAX_GRID_SIDE, check_pixels
 from mosaic_ir.rig import Rig
 from mosaic_ir.thermal import Thermal
@@ -113,30 +113,29 @@ class Pair:
     @cached_property
     def _resampled(self) -> Pair:
         assert self.rig and self.thermal and self.rgb is not None
-        rgb, size_wh = self.rgb, self.size_hw[::-1]
-        rgb_from_grid = np.linalg.inv(self.rig.thermal_from_rgb) @ resizing(self.size_hw, self.rig.thermal_hw)
-        shrink = self.size_hw[1] / self.rig.thermal_hw[1] / self.rig.zoom
-        if shrink < 0.7:  # a warp alone would alias
-            rgb = cv2.resize(
-                rgb, np.ceil(np.multiply(rgb.shape[1::-1], shrink)).astype(int), interpolation=cv2.INTER_AREA
-            )
-            rgb_from_grid = resizing(self.rig.rgb_hw, rgb.shape[:2]) @ rgb_from_grid
-        inverse = cv2.WARP_INVERSE_MAP
-        covered = cv2.warpPerspective(np.ones(rgb.shape[:2], np.uint8), rgb_from_grid, size_wh, flags=inverse)
-        rgb = cv2.warpPerspective(
-            rgb, rgb_from_grid, size_wh, flags=inverse | cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-        )
-        thermal = replace(self.thermal, values=cv2.resize(self.thermal.values, size_wh))
+        shrunk_hw, sources_xy, covered = _sampling(self.rig, self.size_hw)
+        rgb = cv2.resize(self.rgb, shrunk_hw[::-1], interpolation=cv2.INTER_AREA)
+        rgb = cv2.remap(rgb, sources_xy, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return Pair(
-            cv2.copyTo(rgb, covered),
-            thermal,
+            cv2.copyTo(rgb, covered.view(np.uint8)),
+            replace(self.thermal, values=cv2.resize(self.thermal.values, self.size_hw[::-1])),
             name=self.name,
             file_name=self.file_name,
             time=self.time,
-            covered=covered > 0,
+            covered=covered,
             skew=self.skew,
             frozen=self.frozen,
         )
+
+
+@lru_cache(2)
+def _sampling(rig: Rig, grid_hw: SizeHW) -> tuple[SizeHW, np.ndarray, np.ndarray]:
+    """The size to shrink the visible band to lest it alias, where each grid pixel lies in that, and if it does."""
+    shrink = grid_hw[1] / rig.thermal_hw[1] / rig.zoom
+    height, width = np.ceil(np.multiply(rig.rgb_hw, shrink if shrink < 0.7 else 1)).astype(int).tolist()
+    rgb_xy = rig.to_rgb(project(resizing(grid_hw, rig.thermal_hw), pixel_grid(grid_hw)))
+    sources_xy = project(resizing(rig.rgb_hw, (height, width)), rgb_xy).astype(np.float32)
+    return (height, width), sources_xy, cv2.inRange(sources_xy, (-0.5, -0.5), (width - 0.5, height - 0.5)) > 0
 
 
 def _worded(rgb_hw: tuple[int, ...], thermal_hw: tuple[int, ...]) -> str:

@@ -16,8 +16,10 @@ from mosaic_ir.geometry import resizing
 from mosaic_ir.rig import Rig
 
 MIN_SCORE = 6.5  # unrelated bands seldom reach this anywhere in the search
+MIN_SCORE_NEARBY = 5.0  # the same for the few placements around one that is expected
 MIN_LEAD = 1.25  # over the best other placement
 GROSS_OFFSET = 0.03  # of the frame's width; parallax alone leaves aligned bands up to about 2% apart
+MAX_CORRECTION = 0.1  # of the frame's width, to a camera's own account
 _MIN_SIDE = 24
 
 
@@ -30,76 +32,80 @@ class _Verdict(NamedTuple):
     rival: float  # the score of the best other placement
 
     @property
-    def sure(self) -> bool:
-        return self.best.score >= max(MIN_SCORE, MIN_LEAD * self.rival)
+    def needed(self) -> float:
+        return max(MIN_SCORE, MIN_LEAD * self.rival)
 
 
 def find_rig(shots: Sequence[Shot], name: object, zoom: float | None = None) -> Rig:
     """Pooled over shots of one rig. `zoom`, from the lenses' focal lengths, is tried before the whole range."""
     if len({(shot.rgb.size_hw, shot.thermal.size_hw) for shot in shots}) > 1:
-        raise MosaicError(
-            f"the pairs given with {name} differ in size, so they are not of one rig. Give each rig's own."
-        )
-    verdict = _search(shots, (zoom / 1.3, zoom * 1.3)) if zoom else None
-    if not (verdict and verdict.sure):
-        verdict = _search(shots)
-    if not verdict.sure:
-        raise AlignmentError(
-            f"cannot align the bands of {name}: the best placement scores {verdict.best.score:.1f}, and "
-            f"{max(MIN_SCORE, MIN_LEAD * verdict.rival):.1f} is needed. Check that both show one scene; then give "
-            "`mosaic align` more pairs or --points, and pass its rig.json as --rig."
-        )
-    return _finished(shots, verdict.best)
+        raise MosaicError(f"the pairs given with {name} differ in size, so they are of several rigs. Give one rig's.")
+    for zooms in [(zoom / 1.3, zoom * 1.3), (0, np.inf)] if zoom else [(0, np.inf)]:
+        verdict = _search(shots, zooms)
+        if verdict.best.score >= verdict.needed:
+            return _finished(shots, verdict.best)
+    raise AlignmentError(
+        f"cannot align the bands of {name}: the best placement scores {verdict.best.score:.1f}, and "
+        f"{verdict.needed:.1f} is needed. Check that both show one scene; then give `mosaic align` more pairs "
+        "or --points, and pass its rig.json as --rig."
+    )
 
 
-def find_offset(shots: Sequence[Shot], thermal_from_rgb: np.ndarray) -> Rig | None:
-    """A rig, only where the shots plainly contradict the placement that they are taken to have."""
+def find_offset(shots: Sequence[Shot], expected: Rig | None = None) -> Rig | None:
+    """A rig, only where the shots plainly contradict the expected one. None expects aligned bands."""
     if _too_small(shots[0]):
         return None
-    near = refine(shots, thermal_from_rgb)
-    stays = disagreement(thermal_from_rgb, near.thermal_from_rgb, shots[0]) <= GROSS_OFFSET
-    if stays and near.score >= MIN_SCORE:
+    start = Fit(expected.thermal_from_rgb, expected.distortion) if expected else Fit(np.eye(3))
+    near = refine(shots, start)
+    stays = _apart(start, near, shots) <= GROSS_OFFSET
+    if stays and near.score >= MIN_SCORE_NEARBY:
         return None
     best, rival = _search(shots)
-    far = disagreement(thermal_from_rgb, best.thermal_from_rgb, shots[0]) > GROSS_OFFSET
     # Moving bands that were right does more harm than a refusal, so this asks for more than find_rig does.
-    plain = best.score >= 1.25 * max(MIN_SCORE, MIN_LEAD * max(rival, near.score if stays else 0))
-    return _finished(shots, best) if far and plain else None
+    if best.score < 1.25 * _Verdict(best, max(rival, near.score * stays)).needed:
+        return None
+    return _finished(shots, best) if _apart(start, best, shots) > GROSS_OFFSET else None
 
 
 def improve_rig(shot: Shot, rig: Rig) -> Rig:
-    """A camera's own account, corrected by at most a tenth of the frame. It stands unless the pictures know better."""
+    """A camera's own account, corrected for parallax. It stands unless the pictures know better."""
     if _too_small(shot):
         return rig
-    fit = refine([shot], refine([shot], rig.thermal_from_rgb, side=120).thermal_from_rgb)
-    if fit.score < MIN_SCORE or disagreement(rig.thermal_from_rgb, fit.thermal_from_rgb, shot) > 0.1:
+    start = Fit(rig.thermal_from_rgb)
+    guesses = [start, *map(Fit, find_candidates([shot], (rig.zoom / 1.12, rig.zoom * 1.12)))]
+    near = [guess for guess in guesses if _apart(start, guess, [shot]) <= MAX_CORRECTION]
+    best = refine([shot], max((refine([shot], guess) for guess in near), key=lambda fit: fit.score))
+    if best.score < MIN_SCORE_NEARBY or _apart(start, best, [shot]) > MAX_CORRECTION:
         return rig
-    return replace(rig, thermal_from_rgb=fit.thermal_from_rgb, confidence=round(fit.score, 1))
+    return replace(rig, thermal_from_rgb=best.thermal_from_rgb, confidence=round(best.score, 1))
 
 
 def _search(shots: Sequence[Shot], zooms: tuple[float, float] = (0, np.inf)) -> _Verdict:
     stretched = resizing(shots[0].rgb.size_hw, shots[0].thermal.size_hw)  # pixels that are not square need this start
     if _too_small(shots[0]):
-        return _Verdict(Fit(stretched, 0), 0)
-    fits = [refine(shots, guess) for guess in (*find_candidates(shots, zooms), stretched)]
-    best = refine(shots, max(fits, key=lambda fit: fit.score).thermal_from_rgb)
-    others = [fit.score for fit in fits if disagreement(best.thermal_from_rgb, fit.thermal_from_rgb, shots[0]) > 0.05]
-    return _Verdict(best, max(others, default=0))
+        return _Verdict(Fit(stretched), 0)
+    fits = [refine(shots, Fit(guess)) for guess in (*find_candidates(shots, zooms), stretched)]
+    best = refine(shots, max(fits, key=lambda fit: fit.score))
+    return _Verdict(best, max((fit.score for fit in fits if _apart(best, fit, shots) > 0.05), default=0))
 
 
 def _finished(shots: Sequence[Shot], found: Fit) -> Rig:
-    """The plainest transform that the evidence supports, settled on a finer grid."""
+    """The plainest transform that the evidence supports, settled on a finer grid where the bands have the detail."""
     rgb_hw, thermal_hw = shots[0].rgb.size_hw, shots[0].thermal.size_hw
     fit = found
     motion: Motion = "similarity"
-    for freer in ("affine", "homography"):
-        trial = refine(shots, fit.thermal_from_rgb, motion=freer)
+    for freer in ("affine", "lens", "free"):
+        trial = refine(shots, refine(shots, fit, motion=freer), motion=freer)
         if trial.score > max(1.08 * fit.score, fit.score + 1.5):
             fit, motion = trial, freer
     if min(*rgb_hw, *thermal_hw) >= 240:
-        fine = refine(shots, fit.thermal_from_rgb, side=320, motion=motion)
+        fine = refine(shots, fit, side=320, motion=motion)
         fit = fine if fine.score >= 0.8 * fit.score else fit
-    return Rig(fit.thermal_from_rgb, rgb_hw, thermal_hw, "pictures", round(found.score, 1))
+    return Rig(fit.thermal_from_rgb, rgb_hw, thermal_hw, "pictures", round(found.score, 1), fit.distortion)
+
+
+def _apart(first: Fit, second: Fit, shots: Sequence[Shot]) -> float:
+    return disagreement(first.thermal_from_rgb, second.thermal_from_rgb, shots[0])
 
 
 def _too_small(shot: Shot) -> bool:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from mosaic_ir.geometry import SizeHW, resizing
+from mosaic_ir.geometry import SizeHW, pixel_grid, project, resizing
+from mosaic_ir.rig import distort
 from mosaic_ir.thermal import Thermal, display_levels
 
 _MAX_SIDE = 2048  # kept of a large photo
@@ -26,12 +27,15 @@ class Band:
             grey = ((pixels - low) * (255 / (high - low))).clip(-128, 512)
         self._levels = [_shrunk(grey, min(1, _MAX_SIDE / max(self.size_hw)))]
 
-    def edges(self, grid_from_band: np.ndarray, grid_hw: SizeHW) -> np.ndarray:
+    def edges(self, grid_from_band: np.ndarray, grid_hw: SizeHW, distortion: float = 0) -> np.ndarray:
         """(H, W) complex64 on a grid: the gradient with its angle doubled, so that its sign drops out."""
         level = self._level(float(np.sqrt(abs(np.linalg.det(grid_from_band[:2, :2])))))
         grid_from_level = grid_from_band @ resizing(level.shape, self.size_hw)
-        grey = cv2.warpPerspective(level, grid_from_level, grid_hw[::-1], borderValue=np.nan)
-        return _edge_field(grey)
+        if not distortion:
+            return _edge_field(cv2.warpPerspective(level, grid_from_level, grid_hw[::-1], borderValue=np.nan))
+        ideal_xy = project(np.linalg.inv(grid_from_level), pixel_grid(grid_hw))
+        sources_xy = distort(ideal_xy, distortion, level.shape).astype(np.float32)
+        return _edge_field(cv2.remap(level, sources_xy, None, cv2.INTER_LINEAR, borderValue=np.nan))
 
     def _level(self, scale: float) -> np.ndarray:
         """The smallest copy that is still as fine as `scale`."""

@@ -1,8 +1,9 @@
-"""Improving a guess, and scoring it. Each cell of the view votes on every small shift; the transform takes the most votes."""
+"""Improving a guess, and scoring it. Each cell of the view votes on every small shift, and the most votes win."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import product
 from typing import Literal, NamedTuple
 
@@ -13,82 +14,93 @@ from scipy import fft
 
 from mosaic_ir.alignment.edges import Shot
 from mosaic_ir.alignment.search import shared_view
-from mosaic_ir.geometry import translation
+from mosaic_ir.geometry import corners, project, translation
 
-Motion = Literal["similarity", "affine", "homography"]
-K = dict(cell=24, reach=8, damp=0.5, power=1.0, side=176)
+Motion = Literal["similarity", "affine", "lens", "free"]
 
-# What may be added to the identity, for coordinates that run from -1 to 1.
-_UNIT = np.eye(9).reshape(9, 3, 3)
+_CELL, _REACH = 24, 8  # grid pixels: a cell's side, and the largest shift that it votes on
+
+# What a fit may add to the identity, for coordinates from -1 to 1: shifts, scale, turn, stretch, shear and two tilts.
+_ENTRY = np.eye(9).reshape(9, 3, 3)
 _STEPS = np.array(
-    [
-        _UNIT[2],
-        _UNIT[5],
-        _UNIT[0] + _UNIT[4],
-        _UNIT[3] - _UNIT[1],
-        _UNIT[0] - _UNIT[4],
-        _UNIT[1] + _UNIT[3],
-        _UNIT[6],
-        _UNIT[7],
-    ]
+    [_ENTRY[2], _ENTRY[5], _ENTRY[0] + _ENTRY[4], _ENTRY[3] - _ENTRY[1]]
+    + [_ENTRY[0] - _ENTRY[4], _ENTRY[1] + _ENTRY[3], _ENTRY[6], _ENTRY[7]]
 )
-_FREEDOMS = {"similarity": 4, "affine": 6, "homography": 8}
+_BULGE = 8  # the lens's distortion is the ninth freedom
+_FREEDOMS = {"similarity": range(4), "affine": range(6), "lens": (*range(4), _BULGE), "free": range(9)}
 
 
 class Fit(NamedTuple):
     thermal_from_rgb: np.ndarray
-    score: float  # the agreement of the edges, in standard deviations of what chance gives
+    distortion: float = 0.0
+    score: float = 0.0  # the agreement of the edges, in standard deviations of what chance gives
 
 
-def refine(shots: Sequence[Shot], guess: np.ndarray, side: int = 0, motion: Motion = "similarity") -> Fit:
+def refine(shots: Sequence[Shot], guess: Fit, side: int = 176, motion: Motion = "similarity") -> Fit:
     """The best fit within a few pixels of `guess`, on a grid of about side x side pixels over the shared view."""
-    side = side or K["side"]
-    cell, reach = K["cell"], K["reach"]
-    low, high = shared_view(guess, shots[0])
+    low, high = shared_view(guess.thermal_from_rgb, shots[0])
     extent = (high - low).clip(1)
     scale = min(side / np.sqrt(extent.prod()), 3 * side / extent.max())
-    columns, rows = np.rint(extent * scale / cell).clip(1).astype(int)
-    grid_hw = rows * cell + 2 * reach, columns * cell + 2 * reach
-    middle = translation(*(np.array(grid_hw[::-1]) - 1) / 2)
+    columns, rows = np.rint(extent * scale / _CELL).clip(1).astype(int)
     centred_from_thermal = np.diag([scale, scale, 1]) @ translation(*-(low + high) / 2)
-    grid_from_thermal = middle @ centred_from_thermal
+    votes = _votes(shots, guess, centred_from_thermal, rows, columns)
 
-    window = cell + 2 * reach
+    centres = (np.mgrid[:rows, :columns].reshape(2, -1)[::-1].T - [(columns - 1) / 2, (rows - 1) / 2]) * _CELL
+    half_frame = corners(shots[0].thermal.size_hw)[2] / 2
+    outward, rim = centres - project(centred_from_thermal, half_frame), scale * np.linalg.norm(half_frame)
+    bulge = outward * np.square(outward / rim).sum(axis=1, keepdims=True) / rim  # a pixel at the frame's corners
+    moved, bulged, score = _climb(votes, centres, bulge, motion, side / 2)
+    matrix = np.linalg.inv(moved @ centred_from_thermal) @ centred_from_thermal @ guess.thermal_from_rgb
+    return Fit(matrix / matrix[2, 2], float(np.clip(guess.distortion - bulged / rim, -0.4, 0.2)), score)
+
+
+def _votes(shots: Sequence[Shot], guess: Fit, centred_from_thermal: np.ndarray, rows: int, columns: int) -> np.ndarray:
+    """(cells, shifts, shifts), scaled so that chance gives a sum over the cells a standard deviation of 1."""
+    window, shifts = _CELL + 2 * _REACH, 2 * _REACH + 1
+    grid_hw = rows * _CELL + 2 * _REACH, columns * _CELL + 2 * _REACH
+    grid_from_thermal = translation(*corners(grid_hw)[2] / 2) @ centred_from_thermal
     spectra = np.zeros((rows, columns, window, window), np.complex64)
     for shot in shots:
-        cells = shot.thermal.edges(grid_from_thermal, grid_hw)[reach:-reach, reach:-reach]
-        cells = cells.reshape(rows, cell, columns, cell).swapaxes(1, 2)
-        around = sliding_window_view(shot.rgb.edges(grid_from_thermal @ guess, grid_hw), (window, window))
-        spectra += fft.fft2(around[::cell, ::cell]) * fft.fft2(cells, (window, window)).conj()
-    votes = fft.ifft2(spectra).real[..., : 2 * reach + 1, : 2 * reach + 1].reshape(-1, 2 * reach + 1, 2 * reach + 1)
-    # A cell with one long line agrees at many shifts. Dividing by its spread leaves it a small say.
+        cells = shot.thermal.edges(grid_from_thermal, grid_hw, guess.distortion)[_REACH:-_REACH, _REACH:-_REACH]
+        cells = cells.reshape(rows, _CELL, columns, _CELL).swapaxes(1, 2)
+        visible = shot.rgb.edges(grid_from_thermal @ guess.thermal_from_rgb, grid_hw)
+        around = sliding_window_view(visible, (window, window))[::_CELL, ::_CELL]
+        spectra += fft.fft2(around) * fft.fft2(cells, (window, window)).conj()
+    votes = fft.ifft2(spectra).real[..., :shifts, :shifts].reshape(-1, shifts, shifts)
+    # A cell with one long line agrees at many shifts, so dividing by its spread leaves it a small say.
+    # The spread is taken after pooling: many frames of one still scene are no more evidence than one.
     spread = np.sqrt(np.square(votes).mean(axis=(1, 2)))
-    weights = 1 / (spread + K["damp"] * spread.mean() + 1e-6) ** K["power"]
-    votes *= (weights / (np.linalg.norm(weights * spread) + 1e-6))[:, None, None]
-
-    centres = (np.mgrid[:rows, :columns].reshape(2, -1)[::-1].T - [(columns - 1) / 2, (rows - 1) / 2]) * cell
-    moved, score = _climb(votes, centres, _FREEDOMS[motion], side / 2)
-    matrix = np.linalg.inv(moved @ centred_from_thermal) @ centred_from_thermal @ guess
-    return Fit(matrix / matrix[2, 2], score)
+    weights = 1 / (spread + spread.mean() / 2 + 1e-3)
+    return votes * (weights / (np.linalg.norm(weights * spread) + 1e-3))[:, None, None]
 
 
-def _climb(votes: np.ndarray, centres: np.ndarray, freedoms: int, radius: float) -> tuple[np.ndarray, float]:
-    """The transform of the cells' centres whose shifts collect the most votes, by a shrinking pattern search."""
-    reach = votes.shape[1] // 2
+def _climb(
+    votes: np.ndarray, centres: np.ndarray, bulge: np.ndarray, motion: Motion, radius: float
+) -> tuple[np.ndarray, float, float]:
+    """The transform and the bulge that move the cells onto the most votes, and their sum, by a pattern search."""
     to_pixels = np.diag([radius, radius, 1])
-    steps = to_pixels @ _STEPS[:freedoms] @ np.linalg.inv(to_pixels) / radius  # each moves the rim by about a pixel
-    pattern = np.array([p for p in product((0, -1, 1), repeat=freedoms) if freedoms == 4 or np.count_nonzero(p) <= 2])
-    moves = np.tensordot(pattern, steps, 1)
-    points = np.vstack([centres.T, np.ones(len(centres))])
-    sheet = np.pad(votes, ((0, 0), (1, 1), (1, 1))).reshape(-1, 2 * reach + 3)
-    origins = np.arange(len(centres)) * (2 * reach + 3)
-    best, stride = np.eye(3), 2.0
+    steps = to_pixels @ _STEPS @ np.linalg.inv(to_pixels) / radius  # each moves the rim by about a pixel
+    sheet = np.pad(votes, ((0, 0), (1, 1), (1, 1))).reshape(-1, 2 * _REACH + 3)  # the cells one below the other
+    tops = np.arange(len(centres)) * sheet.shape[1]
+    best, stride = np.zeros(9), 2.0
     for _ in range(40):
-        trials = best + stride * moves
-        mapped = trials @ points
-        x, y = ((mapped[:, :2] / mapped[:, 2:] - centres.T).clip(-reach - 1, reach + 1) + reach + 1).swapaxes(0, 1)
-        totals = cv2.remap(sheet, np.float32(x), np.float32(y + origins), cv2.INTER_CUBIC).sum(axis=1)
-        best = trials[totals.argmax()]
-        if totals.argmax() == 0 and (stride := stride / 2) < 0.1:
+        trials = best + stride * _pattern(motion)
+        matrices = np.eye(3) + np.tensordot(trials[:, :_BULGE], steps, 1)
+        mapped = matrices[..., :2] @ (centres.T + trials[:, _BULGE, None, None] * bulge.T) + matrices[..., 2:]
+        shifts = (mapped[:, :2] / mapped[:, 2:] - centres.T).clip(-_REACH - 1, _REACH + 1)
+        x, y = (shifts + _REACH + 1).swapaxes(0, 1)
+        totals = cv2.remap(sheet, x.astype(np.float32), (y + tops).astype(np.float32), cv2.INTER_CUBIC).sum(axis=1)
+        winner = totals.argmax()
+        best = trials[winner]
+        if winner == 0 and (stride := stride / 2) < 0.1:
             break
-    return best, float(totals.max())
+    return matrices[winner], best[_BULGE], float(totals[winner])
+
+
+@cache
+def _pattern(motion: Motion) -> np.ndarray:
+    """(trials, 9): no move first, then every way to step along up to four freedoms at once, or two of the nine."""
+    freedoms = _FREEDOMS[motion]
+    ways = np.array(list(product((0, -1, 1), repeat=len(freedoms))))
+    ways = ways[np.count_nonzero(ways, axis=1) <= (2 if motion == "free" else 4)]
+    return ways @ np.eye(9)[list(freedoms)]

@@ -6,7 +6,6 @@ import json
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
 from pydantic import BaseModel, FiniteFloat, PositiveInt, ValidationError
 
 from mosaic_ir.errors import MosaicError
@@ -24,6 +23,7 @@ class _Stored(BaseModel):
     thermal_hw: tuple[PositiveInt, PositiveInt]
     basis: Basis = "given"
     confidence: float | None = None
+    distortion: float = 0.0
 
 
 def read_rig(path: Path) -> Rig:
@@ -31,7 +31,7 @@ def read_rig(path: Path) -> Rig:
     data = read_file(path)
     try:
         stored = _Stored.model_validate(json.loads(data))
-        return Rig(np.array(stored.thermal_from_rgb), stored.rgb_hw, stored.thermal_hw, stored.basis, stored.confidence)
+        return Rig(**stored.model_dump(exclude={"format_version"}))
     except ValidationError as error:
         fault = error.errors()[0]
         raise MosaicError(

@@ -7,8 +7,6 @@ from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from mosaic_ir.alignment.calibrate import find_offset, find_rig
 from mosaic_ir.alignment.edges import Shot
 from mosaic_ir.errors import Problem
@@ -87,7 +85,7 @@ class Source(ABC):
             rig = find_rig(shots, self._inputs, zoom)
             self._note(f"The bands were aligned from {len(shots)} pair(s), with confidence {rig.confidence}.")
             return rig
-        if offset := find_offset(shots, np.eye(3)):
+        if offset := find_offset(shots):
             self._note(
                 f"The bands have one size but were far out of line, so they were aligned, with confidence "
                 f"{offset.confidence}. Results are in the thermal band's pixels. --rig {NO_RIG} leaves them as they are."

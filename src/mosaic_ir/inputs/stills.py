@@ -99,7 +99,7 @@ class StillSource(Source):
             return improve_rig(Shot.of(bands.rgb, bands.thermal), bands.rig)
         if pooled and sizes == (pooled.rgb_hw, pooled.thermal_hw):
             lone = len(self._groups[self._setups[match]]) == 1
-            if not lone and (own := find_offset([Shot.of(bands.rgb, bands.thermal)], pooled.thermal_from_rgb)):
+            if not lone and (own := find_offset([Shot.of(bands.rgb, bands.thermal)], pooled)):
                 self._note("Some pairs do not fit the rig of the others, and were aligned one by one.")
                 return own
             return pooled
