@@ -1,5 +1,6 @@
 import sys
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -41,9 +42,9 @@ def mosaic(monkeypatch, capfd):
 class WarmThings:
     """Stands in for a trained model: whatever is bright is a person."""
 
-    name, batch, card = "warm", 2, None
+    name, backend = "warm", SimpleNamespace(batch=2)
     box_classes, mask_classes = ("car", "person"), ("unlabelled", "car", "person")
-    tasks = frozenset({"boxes", "mask", "saliency"})
+    tasks = ("boxes", "mask", "saliency")
 
     def predict(self, pair, min_score=0.3, tile=True):
         grid = pair.aligned()

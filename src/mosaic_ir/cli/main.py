@@ -6,6 +6,9 @@ import sys
 
 import typer
 
+from mosaic_ir.cli.demo import demo
+from mosaic_ir.cli.eval import evaluate
+from mosaic_ir.cli.predict import predict
 from mosaic_ir.cli.stitch import stitch
 from mosaic_ir.cli.train import train
 from mosaic_ir.errors import MosaicError
@@ -17,8 +20,11 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(demo)
+app.command()(predict)
 app.command()(stitch)
 app.command()(train)
+app.command("eval")(evaluate)
 
 
 @app.callback()

@@ -10,18 +10,16 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from mosaic_ir import processes
 from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.files.writing import claim_output
+from mosaic_ir.inputs import Source
 from mosaic_ir.jobs.journal import Journal, Record
 from mosaic_ir.pair import Pair
 from mosaic_ir.report.privacy import folder_hider
 from mosaic_ir.report.progress import progress, say
-
-if TYPE_CHECKING:
-    from mosaic_ir.inputs import Source
 
 PIXELS_WAITING = 8_000_000  # in one group, and in the queue to the writers; a larger frame goes alone
 WRITERS = min(8, max(1, (os.cpu_count() or 1) // 2))

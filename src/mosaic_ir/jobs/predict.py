@@ -1,0 +1,135 @@
+"""`mosaic predict`: a model and the hot spot search over stills or a video."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from mosaic_ir import api
+from mosaic_ir.errors import MosaicError, Problem
+from mosaic_ir.files.model_file import find_model
+from mosaic_ir.inference.predictor import Predictor
+from mosaic_ir.inputs import Inputs, open_source
+from mosaic_ir.jobs.batch import Finished, run_batch
+from mosaic_ir.jobs.predict_finds import HotFind, hotspots_in
+from mosaic_ir.jobs.predict_lists import list_names, write_lists
+from mosaic_ir.jobs.predict_outputs import Predicted, write_prediction
+from mosaic_ir.jobs.reel import Reel
+from mosaic_ir.pair import Pair
+from mosaic_ir.report.page import Page, write_page
+from mosaic_ir.report.privacy import folder_hider
+from mosaic_ir.report.progress import say
+from mosaic_ir.results import Prediction
+
+VIDEO = "overlay.webm"
+
+Result = tuple[Prediction, list[HotFind] | None]
+
+
+@dataclass(frozen=True)
+class Search:
+    """What to look for, and how."""
+
+    model: str = "street"  # or "none"
+    min_score: float = 0.3
+    size: int | None = None
+    tile: bool = True
+    hotspots: float | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.min_score <= 1:
+            raise MosaicError(f"--min-score must lie between 0 and 1, not {self.min_score:g}.")
+        if self.hotspots is not None and not 0 < self.hotspots < float("inf"):
+            raise MosaicError(f"--hotspots takes a difference above 0, such as 5 degrees, not {self.hotspots:g}.")
+
+
+def predict(
+    inputs: Inputs, out: Path, search: Search, *, device: str = "auto", overwrite: bool = False, resume: bool = False
+) -> list[Problem]:
+    source = open_source(inputs)
+    model = None if search.model == "none" else api.load_model(search.model, device=device, size=search.size)
+    classes, hot = model.box_classes if model else (), search.hotspots is not None
+    fps = source.fps
+    reel = Reel(out, VIDEO) if fps else None
+
+    def process(pairs: list[Pair]) -> Iterator[Result]:
+        spots = [hotspots_in(pair, search.hotspots) if search.hotspots else None for pair in pairs]
+        return zip(_predictions(model, pairs, search), spots, strict=True)
+
+    def write(pair: Pair, result: Result) -> Predicted:
+        on_page = not fps or round((pair.time or 0) * fps) % max(1, round(fps)) == 0
+        prediction, spots = result
+        return write_prediction(out, pair, prediction, hotspots=spots, reel=reel, on_page=on_page)
+
+    settings, files = _settings(inputs, search), [*[VIDEO] * bool(reel), *list_names(bool(classes), hot)]
+    finished = run_batch(
+        source,
+        out,
+        settings=settings,
+        process=process,
+        write=write,
+        record=Predicted,
+        files_of=lambda record: record.files,
+        summaries=[*files, "index.html"],
+        group=model.backend.batch if model else 1,
+        overwrite=overwrite,
+        resume=resume,
+    )
+    if finished is None:
+        return []
+    hide = folder_hider(source.files)
+    info = settings | {
+        "mask_classes": model.mask_classes if model else (),
+        "not_processed": [hide(problem.name) for problem in finished.problems],
+        "notes": [hide(note) for note in finished.notes],
+    }
+    write_lists(out, finished.records, classes, info, hot)
+    if reel and fps:
+        reel.finish((record.name for record in finished.records), fps)
+    page = _page(finished, search, files, bool(classes))
+    write_page(out, replace(page, inputs=source.files))
+    say(f"{', '.join(f'{key}: {value}' for key, value in page.facts.items())}. See {out / 'index.html'}")
+    return finished.problems
+
+
+def _predictions(model: Predictor | None, pairs: list[Pair], search: Search) -> list[Prediction]:
+    if model:
+        return [found for _, found in model.predict_many(pairs, min_score=search.min_score, tile=search.tile)]
+    return [Prediction()] * len(pairs)
+
+
+def _settings(inputs: Inputs, search: Search) -> dict[str, object]:
+    """All that the results depend on. Files count by their content, and their folders are not given away."""
+
+    def digest(path: Path) -> str:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+    return {
+        "command": "predict",
+        **asdict(search),
+        "model": Path(search.model).name,
+        "model_sha256": None if search.model == "none" else digest(find_model(search.model)),
+        "rig": digest(rig) if (rig := Path(str(inputs.rig))).is_file() else inputs.rig,
+        "black_hot": inputs.black_hot,
+        "palette": Path(inputs.palette).name if inputs.palette else None,
+        "emissivity": inputs.emissivity,
+        "reflected": inputs.reflected,
+    }
+
+
+def _page(finished: Finished[Predicted], search: Search, files: list[str], boxes: bool) -> Page:
+    counts: Counter[str] = Counter(Frames=0)
+    for record in finished.records:
+        counts.update(["Frames", *(mark.label for mark in record.marks or ())])
+    facts: dict[str, object] = {**counts, "Model": Path(search.model).name}
+    if boxes:
+        facts["Least score"] = f"{search.min_score:g}"
+    if search.hotspots is not None:
+        facts["Hot spots, warmer by"] = f"{search.hotspots:g}"
+    notes = [*finished.notes, *["The pictures below the video show one frame for each second."] * (VIDEO in files)]
+    frames = (record.frame for record in finished.records if record.frame)
+    return Page("Prediction", facts, frames, finished.problems, notes=notes, files=files)
