@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mosaic_ir.datasets.frame import Frame
+from mosaic_ir.datasets.frame import COLOUR_BAR, Frame, FrameReader
 from mosaic_ir.datasets.sample import IGNORE, Dataset
 from mosaic_ir.errors import MosaicError, Problem
 
@@ -18,6 +18,7 @@ class Catalogue:
     layout: str
     box_classes: tuple[str, ...] = ()
     mask_classes: tuple[str, ...] = ()
+    palette: str | None = None  # for false colour that no known palette fits
     splits: dict[str, list[Frame]] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -54,9 +55,10 @@ class Catalogue:
             self.notes.append(f"Frames with no YOLO file count as holding no object: there are {self.taken_as_empty}.")
         every = list(self.frames)
         self.name_box_classes(sorted({box.name for frame in every for box in frame.boxes or ()}))
-        classes = (
-            self.box_classes if any(frame.boxes is not None for frame in every) else (),
-            self.mask_classes if any(frame.mask for frame in every) else (),
-        )
-        splits = {split: [frame.sample(*classes) for frame in frames] for split, frames in self.splits.items()}
-        return Dataset(self.root, self.layout, splits, *classes, tuple(dict.fromkeys(self.problems)), tuple(self.notes))
+        box_classes = self.box_classes if any(frame.boxes is not None for frame in every) else ()
+        mask_classes = self.mask_classes if any(frame.mask for frame in every) else ()
+        bar = self.root / COLOUR_BAR
+        reader = FrameReader(box_classes, mask_classes, str(bar) if bar.is_file() else self.palette)
+        splits = {split: [reader.sample(frame) for frame in frames] for split, frames in self.splits.items()}
+        problems = tuple(dict.fromkeys(self.problems))
+        return Dataset(self.root, self.layout, splits, box_classes, mask_classes, problems, tuple(self.notes))

@@ -41,7 +41,12 @@ class Annotation(BaseModel):
         return Box(name, (x, y, x + width, y + height), self.iscrowd or self.ignore, score=self.score)
 
 
+class Info(BaseModel):
+    mask_classes: tuple[str, ...] = ()  # `mosaic predict` names here the classes of the masks beside the file
+
+
 class Coco(BaseModel):
+    info: Info | object = Field(None, union_mode="left_to_right")
     images: list[Image]
     categories: list[Category]
     annotations: list[Annotation]

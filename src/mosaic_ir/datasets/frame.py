@@ -14,10 +14,14 @@ from mosaic_ir.datasets.label_images import read_class_ids, read_grey
 from mosaic_ir.datasets.sample import Boxes, CocoIds, Example, Sample
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.files.bands import read_rgb, read_thermal
+from mosaic_ir.files.images import read_image
+from mosaic_ir.files.pixels import ThermalOptions, WrongBandError, to_rgb
 from mosaic_ir.geometry import SizeHW
 from mosaic_ir.pair import Pair
+from mosaic_ir.thermal import Thermal
 
 PARTS = ("rgb", "thermal", "boxes", "mask", "saliency")
+COLOUR_BAR = "colour_bar.png"
 SALIENT_ABOVE = 128  # published masks are not binary
 
 
@@ -32,41 +36,65 @@ class Frame:
     night: bool | None = None
     ids: CocoIds | None = None
 
-    def sample(self, box_classes: tuple[str, ...], mask_classes: tuple[str, ...]) -> Sample:
-        parts = frozenset(part for part in PARTS if getattr(self, part) is not None)
-        files = tuple(dict.fromkeys(filter(None, (self.thermal, self.rgb))))
-        boxes = None
-        if self.boxes is not None and not any(box.relative for box in self.boxes):
-            boxes = _labels(self.boxes, box_classes)
-        load = partial(self.load, box_classes, mask_classes)
-        return Sample(self.name, parts, load, self.night, files, boxes, self.ids)
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return tuple(dict.fromkeys(filter(None, (self.thermal, self.rgb))))
 
-    def load(self, box_classes: tuple[str, ...], mask_classes: tuple[str, ...]) -> Example:
-        pair = self._pair()
-        boxes = None if self.boxes is None else _labels(self.boxes, box_classes, pair.size_hw)
-        mask = read_class_ids(self.mask, len(mask_classes), pair.size_hw) if self.mask else None
-        saliency = _salient(self.saliency, pair.size_hw) if self.saliency else None
+
+@dataclass(frozen=True)
+class FrameReader:
+    box_classes: tuple[str, ...]
+    mask_classes: tuple[str, ...]
+    palette: str | None = None
+
+    def sample(self, frame: Frame) -> Sample:
+        parts = frozenset(part for part in PARTS if getattr(frame, part) is not None)
+        boxes = None
+        if frame.boxes is not None and not any(box.relative for box in frame.boxes):
+            boxes = self._boxes(frame.boxes, (1, 1))
+        return Sample(frame.name, parts, partial(self.load, frame), frame.night, frame.files, boxes, frame.ids)
+
+    def load(self, frame: Frame) -> Example:
+        pair = self._pair(frame)
+        boxes = None if frame.boxes is None else self._boxes(frame.boxes, pair.size_hw)
+        mask = read_class_ids(frame.mask, len(self.mask_classes), pair.size_hw) if frame.mask else None
+        saliency = _salient(frame.saliency, pair.size_hw) if frame.saliency else None
         return Example(pair, boxes, mask, saliency)
 
-    def _pair(self) -> Pair:
-        rgb = read_rgb(self.rgb) if self.rgb else None
-        thermal = read_thermal(self.thermal) if self.thermal else None
+    def _pair(self, frame: Frame) -> Pair:
+        if frame.rgb and frame.rgb == frame.thermal:
+            pixels = read_image(frame.rgb)
+            if pixels.shape[2:] != (4,):
+                raise MosaicError(f"{frame.rgb} lacks the fourth channel, its thermal band. Restore the original file.")
+            return Pair(to_rgb(pixels, frame.rgb), pixels[..., 3], name=frame.name)
+        rgb = read_rgb(frame.rgb) if frame.rgb else None
+        thermal = self._thermal(frame.thermal) if frame.thermal else None
         if rgb is not None and thermal is not None and rgb.shape[:2] != thermal.values.shape:
             raise MosaicError(
-                f"{self.rgb} and {self.thermal} differ in size, so one set of labels cannot fit both. "
+                f"{frame.rgb} and {frame.thermal} differ in size, so one set of labels cannot fit both. "
                 "Run `mosaic align` and label the pairs that it writes."
             )
-        return Pair(rgb, thermal, name=self.name)
+        return Pair(rgb, thermal, name=frame.name)
+
+    def _thermal(self, path: Path) -> Thermal:
+        try:
+            return read_thermal(path)
+        except WrongBandError as error:
+            if self.palette:
+                return read_thermal(path, ThermalOptions(palette=self.palette))
+            raise MosaicError(
+                f"{path} is in colour, but in no known palette. If the bands' folders are not swapped, "
+                f"put a picture of the colour bar in the data set's folder, as {COLOUR_BAR}."
+            ) from error
+
+    def _boxes(self, boxes: Sequence[Box], size_hw: SizeHW) -> Boxes:
+        labels = np.array([self.box_classes.index(box.name) for box in boxes], np.int64)
+        return Boxes(pixel_corners(boxes, size_hw), labels, np.array([box.ignored for box in boxes], bool))
 
 
-def pixel_corners(boxes: Sequence[Box], size_hw: SizeHW = (1, 1)) -> np.ndarray:
+def pixel_corners(boxes: Sequence[Box], size_hw: SizeHW) -> np.ndarray:
     scale = np.tile(size_hw[::-1], 2)
     return np.array([box.xyxy * scale if box.relative else box.xyxy for box in boxes], np.float32).reshape(-1, 4)
-
-
-def _labels(boxes: Sequence[Box], classes: tuple[str, ...], size_hw: SizeHW = (1, 1)) -> Boxes:
-    labels = np.array([classes.index(box.name) for box in boxes], np.int64)
-    return Boxes(pixel_corners(boxes, size_hw), labels, np.array([box.ignored for box in boxes], bool))
 
 
 def _salient(path: Path, size_hw: SizeHW) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from posixpath import dirname
@@ -13,9 +13,10 @@ from mosaic_ir.datasets.catalogue import Catalogue
 from mosaic_ir.datasets.class_names import BOX_CLASS_FILES, MASK_CLASS_FILE, find_classes
 from mosaic_ir.datasets.coco import CocoFrame, read_coco
 from mosaic_ir.datasets.frame import Frame
-from mosaic_ir.datasets.listing import IMAGES, NameIndex, child, children, files_by_name, is_hidden
+from mosaic_ir.datasets.listing import NameIndex, child, children, files_by_name, is_hidden
 from mosaic_ir.datasets.splits import split_named_in
 from mosaic_ir.errors import MosaicError
+from mosaic_ir.files.images import IMAGE_SUFFIXES
 
 BOX_FOLDERS = ("annotations", "annotation", "labels", "label")
 MASK_FOLDERS = ("masks", "segmentation_labels", "SegmentationClass", "labels", "label")
@@ -43,7 +44,7 @@ class Labels:
         self._yolo_classes = self._name_yolo_classes() if self._yolo else ()
         self._yolo_folders = set(map(dirname, self._yolo))
         self._masks = self._files(MASK_FOLDERS, LOSSLESS)
-        self._saliency = self._files(SALIENCY_FOLDERS, IMAGES)
+        self._saliency = self._files(SALIENCY_FOLDERS, IMAGE_SUFFIXES)
         if self._masks:
             self._name_mask_classes()
 
@@ -106,8 +107,8 @@ class Labels:
             raise MosaicError(f"the splits of {catalogue.root} differ in {MASK_CLASS_FILE}. Give them one list.")
         catalogue.mask_classes = classes
 
-    def _files(self, folder_names: Sequence[str], suffixes: Sequence[str]) -> dict[str, Path]:
-        for folder in children(self._home, *folder_names):
+    def _files(self, folder_names: Sequence[str], suffixes: Collection[str]) -> dict[str, Path]:
+        for folder in filter(Path.is_dir, children(self._home, *folder_names)):
             files = {name: path for name, path in files_by_name(folder, suffixes).items() if path.stem != "classes"}
             if files:
                 return self._by_frame(files, folder)

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from mosaic_ir.errors import MosaicError
-
-IMAGES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp")
+from mosaic_ir.files.images import IMAGE_SUFFIXES
+from mosaic_ir.files.pairing import list_files
 
 
 def is_hidden(path: Path) -> bool:
@@ -28,23 +28,17 @@ def child(folder: Path, *names: str) -> Path | None:
     return next(iter(children(folder, *names)), None)
 
 
-def files_by_name(folder: Path | None, suffixes: Collection[str]) -> dict[str, Path]:
+def files_by_name(folder: Path, suffixes: Collection[str]) -> dict[str, Path]:
     """The files below a folder, by their relative path without its suffix. Names stay text: 01 is not 1."""
     found: dict[str, Path] = {}
-    for name, path in _walk(folder, "") if folder and folder.is_dir() else ():
-        if path.suffix.lower() in suffixes and found.setdefault(name, path) != path:
-            raise MosaicError(f"{found[name]} and {path.name} claim the same frame. Move one of them away.")
+    for path in list_files(folder, suffixes):
+        if (first := found.setdefault(name_below(folder, path), path)) != path:
+            raise MosaicError(f"{first} and {path.name} claim the same frame. Move one of them away.")
     return found
 
 
-def _walk(folder: Path, prefix: str) -> Iterable[tuple[str, Path]]:
-    for path in sorted(folder.iterdir(), key=str):
-        if is_hidden(path):
-            continue
-        if not path.is_dir():
-            yield prefix + path.stem, path
-        elif not (path.is_symlink() and folder.resolve().is_relative_to(path.resolve())):
-            yield from _walk(path, f"{prefix}{path.name}/")
+def name_below(folder: Path, path: Path) -> str:
+    return "/".join((*path.parts[len(folder.parts) : -1], path.stem))
 
 
 def read_text(path: Path) -> str:
@@ -65,7 +59,7 @@ def frame_name(entry: str) -> str:
     """A frame's name from the way a list or an annotation spells it: any slashes, with or without a suffix."""
     entry = entry.replace("\\", "/")
     stem, _, suffix = entry.rpartition(".")
-    return stem if f".{suffix.lower()}" in IMAGES else entry
+    return stem if f".{suffix.lower()}" in IMAGE_SUFFIXES else entry
 
 
 class NameIndex:

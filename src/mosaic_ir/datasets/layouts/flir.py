@@ -8,9 +8,10 @@ from pathlib import Path
 from mosaic_ir.datasets.box_files import read_voc
 from mosaic_ir.datasets.catalogue import Catalogue
 from mosaic_ir.datasets.frame import Frame
-from mosaic_ir.datasets.listing import IMAGES, files_by_name, read_lines
+from mosaic_ir.datasets.listing import files_by_name, read_lines
 from mosaic_ir.datasets.sample import Dataset
 from mosaic_ir.errors import MosaicError
+from mosaic_ir.files.images import IMAGE_SUFFIXES
 
 CLASSES = ("person", "car", "bicycle")  # the benchmark drops the few dogs
 
@@ -21,7 +22,7 @@ def recognise(root: Path) -> bool:
 
 def read(root: Path) -> Dataset:
     home, catalogue = _home(root), Catalogue(root, "FLIR-aligned", CLASSES)
-    images = files_by_name(home / "JPEGImages", IMAGES)
+    images = files_by_name(home / "JPEGImages", IMAGE_SUFFIXES)
     for split in ("train", "validation"):
         places = (folder / f"align_{split}.txt" for folder in (home, home / "ImageSets" / "Main", root))
         if listing := next(filter(Path.is_file, places), None):

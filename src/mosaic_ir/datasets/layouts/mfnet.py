@@ -6,14 +6,17 @@ from pathlib import Path
 from PIL import Image
 
 from mosaic_ir.datasets.catalogue import Catalogue
+from mosaic_ir.datasets.frame import Frame
 from mosaic_ir.datasets.layouts import pairs
+from mosaic_ir.datasets.listing import child, files_by_name
 from mosaic_ir.datasets.sample import Dataset
+from mosaic_ir.files.pairing import THERMAL_NAMES
 
 MASK_CLASSES = ("unlabelled", "car", "person", "bike", "curve", "car stop", "guardrail", "colour cone", "bump")
 
 
 def recognise(root: Path) -> bool:
-    if not (root / "labels").is_dir() or any(pairs.band_folders(root)):
+    if not (root / "labels").is_dir() or child(root, *THERMAL_NAMES):
         return False
     for path in sorted((root / "images").glob("*.png")):
         with suppress(OSError), Image.open(path) as image:  # a damaged file must not hide the layout
@@ -23,7 +26,8 @@ def recognise(root: Path) -> bool:
 
 def read(root: Path) -> Dataset:
     catalogue = Catalogue(root, "MFNet", mask_classes=MASK_CLASSES)
-    pairs.add_home(catalogue, root, root / "images", root / "images")
+    images = files_by_name(root / "images", (".png",))
+    pairs.add_home(catalogue, root, [Frame(name, path, path) for name, path in images.items()])
     # train.txt lists mirrored copies that the download lacks. Training mirrors frames itself.
     catalogue.problems = [problem for problem in catalogue.problems if not problem.name.endswith("_flip")]
     return catalogue.dataset()

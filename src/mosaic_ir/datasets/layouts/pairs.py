@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from mosaic_ir.datasets.catalogue import Catalogue
 from mosaic_ir.datasets.frame import Frame
 from mosaic_ir.datasets.label_folders import Labels
-from mosaic_ir.datasets.listing import IMAGES, NameIndex, child, files_by_name, read_lines, subfolders
+from mosaic_ir.datasets.listing import NameIndex, child, name_below, read_lines, subfolders
 from mosaic_ir.datasets.sample import Dataset
 from mosaic_ir.datasets.splits import WHOLE, is_split_name
+from mosaic_ir.errors import MosaicError
+from mosaic_ir.files.images import IMAGE_SUFFIXES
+from mosaic_ir.files.pairing import THERMAL_NAMES, VISIBLE_NAMES, find_pairs, list_files
 
-VISIBLE = ("vi", "vis", "visible", "rgb", "color", "colour")
-THERMAL = ("ir", "infrared", "thermal", "t", "lwir", "tir")
 LIST_FOLDERS = (".", "meta", "splits", "ImageSets", "ImageSets/Main")
 
 
@@ -27,9 +29,15 @@ def read(root: Path) -> Dataset:
 
 
 def band_folders(home: Path) -> tuple[Path | None, Path | None]:
-    thermal = child(home, *THERMAL)
-    # On its own, images/ could be either band.
-    return child(home, *VISIBLE) or (child(home, "images") if thermal else None), thermal
+    visible, thermal = (_band_folder(home, names) for names in (VISIBLE_NAMES, THERMAL_NAMES))
+    return visible or (child(home, "images") if thermal else None), thermal  # alone, images/ could be either band
+
+
+def _band_folder(home: Path, names: Collection[str]) -> Path | None:
+    first, *others = [folder for folder in subfolders(home) if folder.name.lower() in names] or [None]
+    if others:
+        raise MosaicError(f"{first} and {others[0]} are named as the same band. Rename the one that is not to be used.")
+    return first
 
 
 def homes(root: Path) -> list[Path]:
@@ -39,23 +47,29 @@ def homes(root: Path) -> list[Path]:
 
 def fill(catalogue: Catalogue) -> Catalogue:
     for home in homes(catalogue.root):
-        add_home(catalogue, home, *band_folders(home))
+        visible, thermal = (
+            folder if folder and list_files(folder, IMAGE_SUFFIXES) else None for folder in band_folders(home)
+        )
+        if not (visible or thermal):
+            continue
+        listing = find_pairs(None, visible, thermal)
+        catalogue.problems += listing.orphans
+        stills = (match for match in listing.matches if not match.is_video)
+        frames = [Frame(match.name, match.rgb, match.ir) for match in stills]
+        add_home(catalogue, home, frames, [Path(orphan.name) for orphan in listing.orphans])
     return catalogue
 
 
-def add_home(catalogue: Catalogue, home: Path, visible: Path | None, thermal: Path | None) -> None:
-    found = list(_pair_up(visible, thermal))
-    index = NameIndex((frame.name, frame.name) for frame in found)
-    labels = Labels(catalogue, home, index)
-    both = any(frame.rgb for frame in found) and any(frame.thermal for frame in found)
-    frames = {}
+def add_home(catalogue: Catalogue, home: Path, found: Sequence[Frame], orphans: Sequence[Path] = ()) -> None:
+    """Give the frames below one folder their labels and splits."""
+    # Labels may be named after either band's file. Those of an orphan are not a second fault.
+    owners = [(frame.name, path) for frame in found for path in frame.files] + [(str(path), path) for path in orphans]
+    spellings = [(name, name_below(home, path).partition("/")[2]) for name, path in owners]
+    index = NameIndex([*((frame.name, frame.name) for frame in found), *spellings])
+    labels, frames = Labels(catalogue, home, index), {}
     for frame in found:
-        if both and not (frame.rgb and frame.thermal):
-            band, folder = ("thermal", thermal) if frame.rgb else ("visible", visible)
-            catalogue.leave_out(frame.name, f"it has no {band} frame. Expected {folder}/{frame.name}.*")
-            continue
         with catalogue.attempt(frame.name):
-            frames[frame.name] = labels.attach(frame)
+            frames[frame.name] = labels.attach(replace(frame, night=_is_night(frame.name)))
 
     if home != catalogue.root:
         for frame in frames.values():
@@ -66,12 +80,6 @@ def add_home(catalogue: Catalogue, home: Path, visible: Path | None, thermal: Pa
         for name, frame in frames.items():
             top, slash, _ = name.partition("/")
             catalogue.add(top.lower() if slash and is_split_name(top) else WHOLE, frame)
-
-
-def _pair_up(visible: Path | None, thermal: Path | None) -> Iterator[Frame]:
-    rgb, ir = files_by_name(visible, IMAGES), files_by_name(thermal, IMAGES)
-    for name in sorted(rgb.keys() | ir.keys()):
-        yield Frame(name, rgb.get(name), ir.get(name), night=_is_night(name))
 
 
 def _is_night(name: str) -> bool | None:

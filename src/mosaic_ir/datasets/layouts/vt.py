@@ -21,4 +21,5 @@ def read(root: Path) -> Dataset:
     if len(sets := [folder for folder in subfolders(root) if NAME.match(folder.name)]) > 1:
         raise MosaicError(f"{root} holds several data sets. Give one of them, such as {sets[-1]}.")
     named = NAME.findall("/".join(root.resolve().parts[-2:]))
-    return pairs.fill(Catalogue(root, f"VT{named[-1] if named else ''}")).dataset()
+    # The thermal band is in false colour. Where its palette cannot be told, brightness stands in for heat.
+    return pairs.fill(Catalogue(root, f"VT{named[-1] if named else ''}", palette="grey")).dataset()

@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+
+from mosaic_ir.datasets.sample import Boxes
+from mosaic_ir.metrics.scorer import Scorer
+from mosaic_ir.results import Detections
+
+CLASSES = ("person", "car", "never labelled")
+
+
+def random_frames(seed, count=12):
+    """Misses, doubles, wrong classes, crowds, tied scores, empty frames, and more boxes than COCO counts."""
+    rng = np.random.default_rng(seed)
+    for index in range(count):
+        corner = rng.uniform(0, 200, (index % 6, 2))
+        xyxy = np.c_[corner, corner + rng.uniform(8, 120, corner.shape)]
+        truth = Boxes(xyxy, rng.integers(0, 2, len(xyxy)), rng.random(len(xyxy)) < 0.2)
+        picks = rng.integers(0, len(xyxy) + 1, 400 if index == 5 else rng.integers(0, 9))
+        boxes = np.r_[xyxy, [[20, 20, 90, 90]]][picks] + rng.uniform(-4, 4, (len(picks), 4))
+        labels = np.where(rng.random(len(picks)) < 0.8, np.r_[truth.labels, 0][picks], rng.integers(0, 3, len(picks)))
+        yield f"{index:02}", truth, Detections(boxes, rng.random(len(picks)).round(1), labels, CLASSES)
+
+
+def by_pycocotools(frames):
+    truths, results = [], []
+    for image, (_, truth, found) in enumerate(frames):
+        for (x0, y0, x1, y1), label, crowd in zip(truth.xyxy, truth.labels, truth.ignored, strict=True):
+            place = {"image_id": image, "category_id": int(label), "bbox": [x0, y0, x1 - x0, y1 - y0]}
+            truths.append(place | {"id": len(truths) + 1, "area": (x1 - x0) * (y1 - y0), "iscrowd": int(crowd)})
+        for (x0, y0, x1, y1), label, score in zip(found.boxes, found.labels, found.scores, strict=True):
+            results.append(
+                {"image_id": image, "category_id": int(label), "bbox": [x0, y0, x1 - x0, y1 - y0], "score": score}
+            )
+    coco = COCO()
+    images, categories = ([{"id": number} for number in range(len(items))] for items in (frames, CLASSES))
+    coco.dataset = {"info": {}, "images": images, "categories": categories, "annotations": truths}
+    coco.createIndex()
+    scorer = COCOeval(coco, coco.loadRes(results), "bbox")
+    scorer.evaluate()
+    scorer.accumulate()
+    scorer.summarize()
+    return 100 * np.r_[scorer.stats[:3], scorer.eval["precision"][0, :, 1, 0, -1].mean()]
+
+
+def scorer_of(frames, classes=CLASSES):
+    scorer = Scorer(classes, miss_rate=True)
+    for frame in frames:
+        scorer.update_boxes(*frame)
+    return scorer
+
+
+def frame(name, people, found, ignored=()):
+    """Unit boxes at these places along a line; `found` maps places to scores."""
+
+    def boxes(places):
+        return np.array([[x, 0, x + 1, 1] for x in places], float).reshape(-1, 4)
+
+    truth = Boxes(boxes(people), np.zeros(len(people), int), np.isin(people, ignored))
+    return (
+        name,
+        truth,
+        Detections(boxes(found), np.array([*found.values()]), np.zeros(len(found), int), ("Pedestrian",)),
+    )
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_average_precision_equals_pycocotools(seed):
+    frames = list(random_frames(seed))
+    scores = scorer_of(frames).compute()
+    np.testing.assert_allclose([scores[key] for key in ("mAP", "AP50", "AP75", "AP50/car")], by_pycocotools(frames))
+
+
+def test_scores_do_not_depend_on_how_frames_are_shared_out():
+    frames = list(random_frames(0))
+    merged = scorer_of(frames[1::2])
+    merged.merge(scorer_of(frames[::2]))
+    assert merged.compute() == scorer_of(frames).compute()
+
+
+def test_finding_nothing_scores_zero_and_no_labels_give_no_score():
+    scores = scorer_of([frame("a", [0], {})]).compute()
+    assert (scores["mAP"], scores["MR"]) == (0, 100)
+    assert scorer_of([frame("a", [], {0: 0.5})]).compute() == {}
+
+
+def test_miss_rate_is_the_log_average_over_nine_rates_of_false_alarms():
+    # One false alarm in 20 frames lies between the third rate and the fourth. The hit on an ignored box is none.
+    busy = frame("a", [0, 2, 4, 6, 8], {8: 1.0, 0: 0.9, 0.1: 0.8, 2: 0.7, 4: 0.6}, ignored=[8])
+    scores = scorer_of([busy, *(frame(str(index), [], {}) for index in range(19))]).compute()
+    assert scores["MR"] == pytest.approx(100 * 0.75 ** (3 / 9) * 0.25 ** (6 / 9))
