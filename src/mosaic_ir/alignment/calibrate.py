@@ -15,7 +15,7 @@ from mosaic_ir.errors import MosaicError
 from mosaic_ir.geometry import resizing
 from mosaic_ir.rig import Rig
 
-MIN_SCORE = 6.5  # unrelated bands seldom reach this anywhere in the search
+MIN_SCORE = 7.0  # unrelated bands seldom reach this anywhere in the search
 MIN_SCORE_NEARBY = 5.0  # the same for the few placements around one that is expected
 MIN_LEAD = 1.25  # over the best other placement
 GROSS_OFFSET = 0.03  # of the frame's width; parallax alone leaves aligned bands up to about 2% apart

@@ -12,7 +12,8 @@ from mosaic_ir.rig import distort
 from mosaic_ir.thermal import Thermal, display_levels
 
 _MAX_SIDE = 2048  # kept of a large photo
-K = dict(pre=0.7, loc=6, k=1.0, floor=0.3, hp=4.5)
+_NEIGHBOURHOOD = (13, 13)  # grid pixels
+_FAINT = 0.8  # grey levels per pixel: a weaker gradient is mostly noise
 
 
 class Band:
@@ -70,14 +71,14 @@ def _shrunk(grey: np.ndarray, scale: float) -> np.ndarray:
 
 
 def _edge_field(grey: np.ndarray) -> np.ndarray:
-    smooth = cv2.GaussianBlur(grey, (3, 3), K["pre"])
+    smooth = cv2.GaussianBlur(grey, (3, 3), 0.7)
     x, y = (cv2.patchNaNs(cv2.Sobel(smooth, -1, *order, scale=1 / 8), 0) for order in ((1, 0), (0, 1)))
     xx, yy = x * x, y * y
     power = xx + yy
     # Each edge is weighed against its neighbours, so that a dark street counts as much as a lit one.
-    usual = cv2.blur(np.sqrt(power), (2 * K["loc"] + 1,) * 2)
-    weight = 1 / (power + K["k"] * usual * usual + K["floor"] ** 2)
+    usual = cv2.blur(np.sqrt(power), _NEIGHBOURHOOD)
+    weight = 1 / (power + 3 * usual * usual + _FAINT**2)
     field = cv2.merge([(xx - yy) * weight, 2 * x * y * weight])
     # All streets are full of upright and level lines. Only what sets a spot apart from its neighbours places it.
-    field -= cv2.blur(field, (int(2 * K["hp"]) | 1,) * 2)
+    field -= cv2.blur(field, _NEIGHBOURHOOD)
     return field.view(np.complex64)[..., 0]

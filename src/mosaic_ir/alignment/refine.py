@@ -40,6 +40,7 @@ def refine(shots: Sequence[Shot], guess: Fit, side: int = 176, motion: Motion = 
     """The best fit within a few pixels of `guess`, on a grid of about side x side pixels over the shared view."""
     low, high = shared_view(guess.thermal_from_rgb, shots[0])
     extent = (high - low).clip(1)
+    side = min(side, max(96, round(1.6 * np.sqrt(extent.prod()))))  # a small sensor has no finer detail to offer
     scale = min(side / np.sqrt(extent.prod()), 3 * side / extent.max())
     columns, rows = np.rint(extent * scale / _CELL).clip(1).astype(int)
     centred_from_thermal = np.diag([scale, scale, 1]) @ translation(*-(low + high) / 2)

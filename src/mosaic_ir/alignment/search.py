@@ -12,18 +12,20 @@ from mosaic_ir.alignment.edges import Band, Shot
 from mosaic_ir.geometry import SizeHW, corners, project, translation
 
 MAX_VIEW_RATIO = 5.0  # between the widths of the two fields of view, either way round
-K = dict(side=88, step=0.04, angles=(-2.2, 0, 2.2), canvas=2.0, peaks=2)
+_SIDE = 88  # the narrower view is searched at about this many pixels squared, on a canvas twice as wide
+# Steps that move the rim of that view by under two pixels.
+_RATIOS = np.exp(np.arange(0, np.log(MAX_VIEW_RATIO), 0.04))
+_DEGREES = (-2.2, 0, 2.2)
 
 
 def find_candidates(
     shots: Sequence[Shot], zooms: tuple[float, float] = (0, np.inf), count: int = 12
 ) -> list[np.ndarray]:
-    """Distinct guesses at thermal_from_rgb, the likeliest first. `zooms` bounds the visible pixels per thermal pixel."""
+    """Distinct guesses at thermal_from_rgb, the likeliest first. `zooms` bounds `Rig.zoom`."""
     visible, thermal = zip(*shots, strict=True)
     same_view = np.sqrt(np.prod(visible[0].size_hw) / np.prod(thermal[0].size_hw))
-    ratios = np.exp(np.arange(0, np.log(MAX_VIEW_RATIO), K["step"]))
-    narrower = [ratio for ratio in ratios if zooms[0] <= same_view / ratio <= zooms[1]]
-    wider = [ratio for ratio in ratios[1:] if zooms[0] <= same_view * ratio <= zooms[1]]
+    narrower = [ratio for ratio in _RATIOS if zooms[0] <= same_view / ratio <= zooms[1]]
+    wider = [ratio for ratio in _RATIOS[1:] if zooms[0] <= same_view * ratio <= zooms[1]]
     peaks = list(_peaks(thermal, visible, narrower))
     peaks += [(height, np.linalg.inv(matrix)) for height, matrix in _peaks(visible, thermal, wider)]
     found: list[np.ndarray] = []
@@ -54,13 +56,13 @@ def _peaks(narrow: Sequence[Band], wide: Sequence[Band], ratios: Sequence[float]
     if not ratios:
         return
     narrow_hw, wide_hw = np.array(narrow[0].size_hw), np.array(wide[0].size_hw)
-    scale = K["side"] / np.sqrt(narrow_hw.prod())
-    height, width = (fft.next_fast_len(int(side * scale * K["canvas"]) + 1, real=True) for side in narrow_hw)
+    scale = _SIDE / np.sqrt(narrow_hw.prod())
+    height, width = (fft.next_fast_len(int(2 * side * scale) + 1, real=True) for side in narrow_hw)
     canvas_hw = height, width
-    placings = [_centred(narrow[0].size_hw, canvas_hw, scale, angle) for angle in K["angles"]]
+    placings = [_centred(narrow[0].size_hw, canvas_hw, scale, angle) for angle in _DEGREES]
     templates = [fft.fft2([band.edges(placing, canvas_hw) for placing in placings]).conj() for band in narrow]
     for ratio in ratios:
-        wide_scale = ratio * K["side"] / np.sqrt(wide_hw.prod())
+        wide_scale = ratio * _SIDE / np.sqrt(wide_hw.prod())
         canvas_from_wide = _centred(wide[0].size_hw, canvas_hw, wide_scale)
         spectra = sum(
             template * fft.fft2(band.edges(canvas_from_wide, canvas_hw))
@@ -74,7 +76,7 @@ def _peaks(narrow: Sequence[Band], wide: Sequence[Band], ratios: Sequence[float]
         scores = scores / (scores.std() + 1e-9)
         for placing, score in zip(placings, scores, strict=True):
             score = np.ascontiguousarray(score)
-            for _ in range(K["peaks"]):
+            for _ in range(2):
                 _, peak, _, (x, y) = cv2.minMaxLoc(score)
                 yield peak, np.linalg.inv(placing) @ translation(reach_x - x, reach_y - y) @ canvas_from_wide
                 cv2.circle(score, (x, y), 4, 0, -1)

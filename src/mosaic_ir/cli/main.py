@@ -6,8 +6,10 @@ import sys
 
 import typer
 
+from mosaic_ir.cli.align import align
 from mosaic_ir.cli.demo import demo
 from mosaic_ir.cli.eval import evaluate
+from mosaic_ir.cli.inspect import inspect
 from mosaic_ir.cli.predict import predict
 from mosaic_ir.cli.stitch import stitch
 from mosaic_ir.cli.train import train
@@ -23,6 +25,8 @@ app = typer.Typer(
 app.command()(demo)
 app.command()(predict)
 app.command()(stitch)
+app.command()(align)
+app.command()(inspect)
 app.command()(train)
 app.command("eval")(evaluate)
 

@@ -7,9 +7,9 @@ from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from mosaic_ir.alignment.calibrate import find_offset, find_rig
+from mosaic_ir.alignment.calibrate import find_offset, find_rig, improve_rig
 from mosaic_ir.alignment.edges import Shot
-from mosaic_ir.errors import Problem
+from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.files.bands import Bands
 from mosaic_ir.files.pairing import Listing, Match
 from mosaic_ir.files.pixels import ThermalOptions
@@ -71,6 +71,27 @@ class Source(ABC):
     @abstractmethod
     def sample(self, count: int) -> Iterator[Bands]:
         """Up to `count` pairs of one rig as recorded, spread over the source."""
+
+    def both_bands(self, count: int) -> Iterator[Bands]:
+        """The sampled pairs that have both bands. Raises if there is none."""
+        found = False
+        for bands in self.sample(count):
+            if bands.rgb is not None and bands.thermal:
+                found = True
+                yield bands
+        if not found:
+            raise MosaicError(f"{self._inputs} holds no readable pair with both bands. Give --rgb and --ir.")
+
+    def calibrate(self) -> Rig:
+        """In place of `prepare`: find the rig from more pairs, even where the bands look aligned, and use it."""
+        first = next(self.both_bands(MOST_POOLED))
+        shots, zoom = shots_of([first] if self._rig or first.rig else self.both_bands(MOST_POOLED))
+        rig = self._rig or (improve_rig(shots[0], first.rig) if first.rig else find_rig(shots, self._inputs, zoom))
+        self._adopt(rig)
+        return rig
+
+    def _adopt(self, rig: Rig) -> None:
+        self._rig = rig
 
     def _note(self, text: str) -> None:
         if text not in self.notes:

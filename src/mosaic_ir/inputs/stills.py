@@ -54,6 +54,9 @@ class StillSource(Source):
     def sample(self, count: int) -> Iterator[Bands]:
         return self._sample(self._largest_group, count)
 
+    def _adopt(self, rig: Rig) -> None:
+        self._rigs[self._setups[self._largest_group[0]]] = rig
+
     def _read(self, match: Match) -> Bands:
         if match.together:
             return read_together(match.files[0], self._options, thermal=match.ir is not None)

@@ -1,0 +1,138 @@
+"""`mosaic align`: find the rig, store it, and show what it does."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from mosaic_ir.alignment.points import rig_from_points
+from mosaic_ir.errors import MosaicError, Problem
+from mosaic_ir.files.bands import write_thermal
+from mosaic_ir.files.images import write_image
+from mosaic_ir.files.rig_file import write_rig
+from mosaic_ir.inputs import Inputs, find_source, open_source
+from mosaic_ir.inputs.source import POOLED, Source, shots_of
+from mosaic_ir.jobs.batch import run_batch
+from mosaic_ir.pair import Pair
+from mosaic_ir.report.drawing import heat_picture
+from mosaic_ir.report.page import Frame, Page, write_frame, write_page
+from mosaic_ir.report.progress import say
+from mosaic_ir.rig import Rig
+from mosaic_ir.thermal import to_display
+
+_BASES = {"pictures": "the pictures", "metadata": "the camera's metadata", "points": "your points", "given": "a file"}
+
+
+def align(
+    inputs: Inputs, out: Path, points: Path | None = None, *, overwrite: bool = False, resume: bool = False
+) -> list[Problem]:
+    source: Source = find_source(inputs)
+    if points and inputs.rig:
+        raise MosaicError("--points and --rig each say how the bands line up. Give one of them.")
+    if points:
+        shot = shots_of(source.both_bands(POOLED))[0][0]
+        rig, missed = rig_from_points(points, shot.rgb.size_hw, shot.thermal.size_hw)
+        source = open_source(replace(inputs, rig=rig))
+        source.files.append(points)
+        facts = _facts(rig) | {"Points missed by": f"{missed:.1f} thermal pixels on average"}
+    else:
+        rig = source.calibrate()
+        facts = _facts(rig)
+    # Of a video only a few frames are kept, to judge the rig by.
+    every = (source.count or 1000) // POOLED + 1 if source.fps else 1
+
+    def write(pair: Pair, aligned: Pair) -> list[Frame]:
+        if source.fps and int(pair.name.rpartition("/")[2]) % every:
+            return []
+        return [
+            _write_pair(
+                out,
+                aligned,
+                pair,
+                own_rig=not (pair.rig and np.allclose(pair.rig.thermal_from_rgb, rig.thermal_from_rgb)),
+            )
+        ]
+
+    finished = run_batch(
+        source,
+        out,
+        settings={"command": "align", "rig": rig.thermal_from_rgb.round(6).tolist(), "thermal": inputs.thermal_options},
+        process=lambda pairs: list(map(_aligned, pairs)),
+        write=write,
+        record=list[Frame],
+        files_of=lambda frames: [file for frame in frames for file in (*frame.files, *_files_of(frame.name))],
+        summaries=["rig.json", "index.html"],
+        overwrite=overwrite,
+        resume=resume,
+    )
+    if finished is None:
+        return []
+    write_rig(out / "rig.json", rig)
+    frames = (frame for kept in finished.records for frame in kept)
+    write_page(
+        out,
+        Page(
+            "Alignment", facts, frames, finished.problems, notes=finished.notes, files=["rig.json"], inputs=source.files
+        ),
+    )
+    say("; ".join(f"{fact}: {value}" for fact, value in facts.items()))
+    say(f"Judge it in {out / 'index.html'}, and pass --rig {out / 'rig.json'} to other commands.")
+    return finished.problems
+
+
+def _aligned(pair: Pair) -> Pair:
+    if pair.rgb is None or not pair.thermal:
+        raise MosaicError("it has only one band, so there is nothing to align. Leave it out.")
+    return pair.aligned()
+
+
+def _facts(rig: Rig) -> dict[str, str]:
+    return {
+        "Found from": _BASES[rig.basis],
+        "Confidence": "not measured" if rig.confidence is None else f"{rig.confidence} (unrelated bands reach about 6)",
+        "Visible pixels per thermal pixel": f"{rig.zoom:.3f}",
+        "Lens distortion": f"{rig.distortion:.3f}",
+    }
+
+
+def _files_of(name: str) -> tuple[str, str, str, str, str]:
+    return (
+        f"aligned/vi/{name}.png",
+        f"aligned/ir/{name}.png",
+        f"aligned/ir/{name}.tiff",
+        f"valid/{name}.png",
+        f"overlays/{name}.jpg",
+    )
+
+
+def _write_pair(out: Path, pair: Pair, recorded: Pair, own_rig: bool) -> Frame:
+    assert pair.rgb is not None and pair.thermal
+    rgb_file, grey_file, values_file, valid_file, overlay_file = (out / file for file in _files_of(pair.name))
+    write_image(rgb_file, pair.rgb)
+    if pair.thermal.measured or np.isnan(pair.thermal.values).any():
+        write_thermal(values_file, pair.thermal)
+    else:
+        write_image(grey_file, to_display(pair.thermal.values, (0, 255)))
+    write_image(valid_file, pair.valid)
+    display = to_display(pair.thermal.values)
+    overlay = _overlay(pair.rgb, display, recorded)
+    write_image(overlay_file, overlay)
+    notes = ["This pair has a placement of its own, not that of rig.json."] if own_rig else []
+    layers = {"Visible": pair.rgb, "Thermal": heat_picture(display), "Thermal edges on visible": overlay}
+    return write_frame(out, pair.name, layers, thermal=pair.thermal, notes=notes)
+
+
+def _overlay(rgb: np.ndarray, display: np.ndarray, recorded: Pair) -> np.ndarray:
+    """The thermal band's strongest edges, drawn on the visible band."""
+    assert recorded.thermal
+    smooth = cv2.GaussianBlur(
+        display.astype(np.float32), (0, 0), max(1.5, 0.7 * len(display) / len(recorded.thermal.values))
+    )
+    x, y = (cv2.Sobel(smooth, -1, *order, scale=16).astype(np.int16) for order in ((1, 0), (0, 1)))
+    strong = max(float(np.quantile(np.hypot(x[::4, ::4], y[::4, ::4]), 0.9)), 32)
+    edges = cv2.Canny(x, y, 0.7 * strong, strong, L2gradient=True)
+    edges = cv2.dilate(edges, np.ones((1 + len(edges) // 900,) * 2, np.uint8))
+    return np.where(edges[..., None], np.array([255, 0, 255], np.uint8), rgb)

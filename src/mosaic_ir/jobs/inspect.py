@@ -1,0 +1,113 @@
+"""`mosaic inspect`: what the files or the data set hold, and what is wrong with them. Writes nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from mosaic_ir.datasets.inspection import inspect_dataset
+from mosaic_ir.datasets.layouts import is_dataset, open_dataset
+from mosaic_ir.errors import MosaicError, Problem
+from mosaic_ir.files.bands import Bands
+from mosaic_ir.files.pairing import find_pairs
+from mosaic_ir.inputs import Inputs, Source
+from mosaic_ir.inputs.stills import StillSource
+from mosaic_ir.inputs.videos import VideoSource
+from mosaic_ir.report.progress import progress
+
+LISTED = 50  # pairs shown one by one; all are read
+
+
+def inspect(inputs: Inputs, show: Callable[[str], None]) -> list[Problem]:
+    if inputs.path and not (inputs.rgb or inputs.ir) and is_dataset(Path(inputs.path)):
+        return _inspect_dataset(Path(inputs.path), show)
+    listing = find_pairs(inputs.path, inputs.rgb, inputs.ir)
+    videos = [match for match in listing.matches if match.is_video]
+    stills = len(listing.matches) - len(videos)
+    show(f"{stills} frame(s), {len(videos)} recording(s), {len(listing.orphans)} unpaired file(s)")
+    problems, notes = list(listing.orphans), list(listing.notes)
+    if stills:
+        source = StillSource(inputs, listing)
+        problems += _inspect_stills(source, show, raising=listing.named)
+        notes += source.notes
+    for match in videos:
+        try:
+            video = VideoSource(inputs, listing, match)
+            problems += _inspect_video(video, show)
+            notes += video.notes
+        except MosaicError as error:
+            if listing.named:
+                raise
+            problems.append(Problem(match.name, str(error)))
+    for note in dict.fromkeys(notes):
+        show(f"note: {note}")
+    return problems
+
+
+def _inspect_dataset(path: Path, show: Callable[[str], None]) -> list[Problem]:
+    dataset = open_dataset(path)
+    with progress("Frames", sum(map(len, dataset.splits.values()))) as advance:
+        findings = inspect_dataset(dataset, advance)
+    for line in findings.lines:
+        show(line)
+    return list(findings.problems)
+
+
+def _inspect_stills(source: StillSource, show: Callable[[str], None], raising: bool) -> list[Problem]:
+    problems, lines = [], []
+    with progress("Frames", source.count, show=len(source.matches) > LISTED) as advance:
+        for match in source.matches:
+            try:
+                bands = source.read(match)
+            except MosaicError as error:
+                if raising:
+                    raise
+                problems.append(Problem(match.name, str(error)))
+            else:
+                if len(lines) < LISTED:
+                    lines.append(f"{' + '.join(file.name for file in match.files)}: {_describe(bands)}")
+            advance()
+    if more := len(source.matches) - len(problems) - len(lines):
+        lines.append(f"and {more} more, all readable")
+    for line in lines:
+        show(line)
+    return problems or _alignment_problems(source)
+
+
+def _inspect_video(source: VideoSource, show: Callable[[str], None]) -> list[Problem]:
+    for video in source.videos:
+        show(f"{video.path}: {video.count or 'an unknown number of'} frames at {video.fps:.4g} a second")
+    for bands in source.sample(1):
+        show(f"{source.name}: {_describe(bands)}")
+    problems = _alignment_problems(source)
+    # A share that holds no frame still plays both videos through, which finds freezes and breaks.
+    return problems or [item for item in source.pairs(shard=(0, 10**12)) if isinstance(item, Problem)]
+
+
+def _alignment_problems(source: Source) -> list[Problem]:
+    try:
+        source.prepare()
+    except MosaicError as error:
+        return [Problem(source.name, str(error))]
+    return []
+
+
+def _describe(bands: Bands) -> str:
+    parts = []
+    if bands.rgb is not None:
+        parts.append(f"visible {bands.rgb.shape[1]}x{bands.rgb.shape[0]}")
+    if thermal := bands.thermal:
+        known = thermal.values[np.isfinite(thermal.values)]
+        span = f"{known.min():.5g} to {known.max():.5g} {thermal.unit}" if known.size else "no data"
+        parts.append(f"thermal {thermal.values.shape[1]}x{thermal.values.shape[0]}, {span} ({thermal.origin})")
+        if 0 < known.size < thermal.values.size:
+            parts.append(f"{thermal.values.size - known.size} pixels without data")
+        if used := thermal.radiometry:
+            parts.append(
+                f"emissivity {used.emissivity:g}, reflected {used.reflected:g} C" + " (overridden)" * used.overridden
+            )
+    if bands.rig:
+        parts.append("placed by the camera's metadata")
+    return "; ".join(parts)
