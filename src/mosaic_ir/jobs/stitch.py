@@ -70,10 +70,7 @@ def _stills(source: Source, out: Path, plan: Plan, layout: Layout | None) -> lis
             advance()
     if problems and (layout or len(views) < 2):  # with a layout, every later view would take its neighbour's place
         raise MosaicError(f"cannot stitch without {problems[0].name}: {problems[0].reason}")
-    if layout:
-        panorama = stitching.repaint(views, layout, plan.method, plan.device)
-    else:
-        panorama = _stitched(views, plan)
+    panorama = stitching.repaint(views, layout, plan.method, plan.device) if layout else _stitched(views, plan)
     write_panorama(
         panorama,
         out,

@@ -17,6 +17,7 @@ from mosaic_ir.jobs.predict_lists import list_names, write_lists
 from mosaic_ir.jobs.predict_outputs import write_prediction
 from mosaic_ir.report.drawing import Tint, heat_picture
 from mosaic_ir.report.page import Frame, Page, Table, write_frame, write_page
+from mosaic_ir.results import Prediction
 from mosaic_ir.stitching import Panorama
 from mosaic_ir.stitching.layout import Layout
 from mosaic_ir.stitching.layout_file import write_layout
@@ -42,7 +43,7 @@ def write_panorama(
     notes: Sequence[str] = (),
     problems: Sequence[Problem] = (),
     inputs: Sequence[Path] = (),
-) -> None:
+) -> Prediction | None:
     """The pictures, the layout, what `predictor` finds, and last the page."""
     pair, facts = panorama.pair, _facts(panorama.layout)
     prediction = predictor.predict(pair, min_score=min_score) if predictor else None
@@ -78,6 +79,7 @@ def write_panorama(
         ]
     problems, table = [*problems, *panorama.dropped], _table(panorama.layout)
     write_page(out, Page(title, facts, frames, problems, [table], notes, [*files, LAYOUT], inputs=inputs))
+    return prediction
 
 
 def write_video_page(

@@ -13,6 +13,7 @@ from mosaic_ir.stitching.painting.looks import Looks
 from mosaic_ir.stitching.painting.tiles import cut_tile, draft_size
 
 VIEW_SIDES = 112, 256  # the draft shows a third of a view's pixels across, within these bounds
+MOVED = 40  # grey levels of heat by which the views differ where someone came or went
 
 
 def find_seams(placements: Sequence[Placement], canvas_hw: SizeHW, looks: Looks) -> np.ndarray:
@@ -33,7 +34,11 @@ def find_seams(placements: Sequence[Placement], canvas_hw: SizeHW, looks: Looks)
         if (cover & taken).any():
             cost = _cost(mosaic[tile.window], draft, cover & taken, bool(looks.heat))
             cost += 4 * (1 - np.minimum(depth, depths[tile.window]) / 0.06).clip(0)  # leave room to blend
-            cover = _cut(cost, _padded(owners, tile.window), np.pad(cover, 1))
+            old, new = _padded(owners, tile.window), np.pad(cover, 1)
+            if looks.heat:
+                warmer = draft[..., -1].astype(np.float32) - mosaic[tile.window][..., -1]
+                old, new = _of_one_moment(np.pad(warmer, 1), old, new)
+            cover = _cut(cost, old, new)
         owners[tile.window][cover] = number + 1
         np.copyto(mosaic[tile.window], draft, where=cover[..., None])
         np.copyto(depths[tile.window], depth, where=cover)
@@ -58,6 +63,23 @@ def _cost(old: np.ndarray, new: np.ndarray, shared: np.ndarray, has_heat: bool) 
         difference += 0.3 * (heat - max(high, usual + 20)).clip(0)
     difference = cv2.blur(cv2.dilate(difference * shared, np.ones((3, 3), np.uint8)), (3, 3))
     return 1 + difference + difference**2 / 20
+
+
+def _of_one_moment(warmer: np.ndarray, old: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The masks, with all that moved inside the overlap left to one of them.
+
+    A seam between a walker's two places would show them twice, or not at all. `warmer` is new less old.
+    """
+    square = np.ones((3, 3), np.uint8)
+    moved = cv2.morphologyEx((old & new & (np.abs(warmer) > MOVED)).view(np.uint8), cv2.MORPH_OPEN, square)
+    blobs = cv2.connectedComponents(cv2.dilate(moved, square))[1]
+    # What reaches into a part that only one side has must come from that side.
+    to_old, to_new = (np.isin(blobs, blobs[alone]) & (blobs > 0) for alone in (old & ~new, new & ~old))
+    free = (moved > 0) & ~to_old & ~to_new
+    for_new, for_old = (
+        (moved * (sign * warmer > 0) * (free + 3 * bound)).sum() for sign, bound in ((1, to_new), (-1, to_old))
+    )
+    return (old & ~free, new) if for_new > for_old else (old, new & ~free)
 
 
 def _cut(cost: np.ndarray, old: np.ndarray, new: np.ndarray) -> np.ndarray:

@@ -67,8 +67,8 @@ def noise_of(grey: np.ndarray) -> float:
 
 
 def _pyramid(grey: np.ndarray) -> list[np.ndarray]:
-    grey = grey - grey.mean()
     noise, levels = noise_of(grey), []
+    grey = grey - grey.mean()
     for level in range(LEVELS):
         detail = even_detail(grey, 0.6 * noise * 0.5**level, fine=0.5 if level else 0.9)
         detail[[0, -1]] = detail[:, [0, -1]] = 0  # filters see a mirror image there
@@ -87,6 +87,9 @@ def _filled(values: np.ndarray) -> np.ndarray:
 def _without_stripes(values: np.ndarray) -> np.ndarray:
     """A sensor's column stripes are the same in every view, and would pull them all onto each other."""
     rows = values[:: max(1, len(values) // 256)]
-    detail = np.sort((rows - cv2.GaussianBlur(rows, (25, 1), 4)).T, axis=1)
-    quarter = len(rows) // 4
-    return values - detail[:, quarter : len(rows) - quarter].mean(axis=1)
+    detail = rows - cv2.GaussianBlur(rows, (25, 1), 4)
+    # They are read off the flat parts of each column, or a person's legs would be taken for stripes.
+    energy = np.abs(cv2.blur(detail * detail, (15, 5)))
+    usual = np.quantile(energy[::4, ::4], 0.3) + 1e-12
+    weight = (usual / (energy + usual)) ** 2 + 1e-12
+    return values - ((weight * detail).sum(axis=0) / weight.sum(axis=0)).astype(np.float32)

@@ -14,6 +14,7 @@ from mosaic_ir.stitching.placing.model import improve, plausible
 
 SEARCH_PATCH = 11
 TRACK_PATCH, TRACK_STEP = 13, 7
+FAINT = 0.05  # added to the energy of each pixel, so that a blank patch matches nothing
 
 
 def search(a: Evidence, b: Evidence, angle: float = 0, scale: float = 1, count: int = 3) -> Iterator[np.ndarray]:
@@ -56,7 +57,7 @@ def track(a: Evidence, b: Evidence, a_from_b: np.ndarray, radius: int) -> np.nda
     span = 2 * radius + 1
     patches = sliding_window_view(fixed, (TRACK_PATCH, TRACK_PATCH), (1, 2))[:, y, x]
     windows = sliding_window_view(moving, (2 * reach + 1, 2 * reach + 1), (1, 2))[:, y, x]
-    scores = _correlate(windows, patches, span)
+    scores = _correlate(windows, patches)
     best = scores.reshape(len(x), -1).argmax(axis=1)
     strength = scores.reshape(len(x), -1).max(axis=1)
     shift = np.column_stack([best % span, best // span]) - radius
@@ -67,9 +68,10 @@ def track(a: Evidence, b: Evidence, a_from_b: np.ndarray, radius: int) -> np.nda
     return _fit(a, b, a_from_b, in_a, project(np.linalg.inv(a_from_b), in_a + 2 * shift[keep]), strength[keep])
 
 
-def _correlate(windows: np.ndarray, patches: np.ndarray, span: int) -> np.ndarray:
+def _correlate(windows: np.ndarray, patches: np.ndarray) -> np.ndarray:
     """Correlation (N, span, span) of patches (bands, N, P, P) across their windows, summed over the bands."""
     size, side = patches.shape[-1], windows.shape[-1]
+    span = side - size + 1
     # Every row of a patch against every run of a window's row is one small matrix product; diagonals sum the rows.
     runs = (
         sliding_window_view(windows, size, axis=3)
@@ -83,7 +85,7 @@ def _correlate(windows: np.ndarray, patches: np.ndarray, span: int) -> np.ndarra
     squares = (windows**2).sum(axis=0)
     energy = cv2.boxFilter(squares.reshape(-1, side), -1, (size, size), anchor=(0, 0), normalize=False)
     energy = np.abs(energy.reshape(squares.shape)[:, :span, :span])
-    floor = 0.05 * size**2
+    floor = FAINT * size**2
     return products / np.sqrt((energy + floor) * ((patches**2).sum(axis=(0, 2, 3))[:, None, None] + floor))
 
 
@@ -110,5 +112,5 @@ def _cut(bands: list[np.ndarray], step: int) -> tuple[np.ndarray, np.ndarray]:
     windows = sliding_window_view(padded, (SEARCH_PATCH, SEARCH_PATCH, len(bands)))[::step, ::step]
     codes = windows.reshape(-1, SEARCH_PATCH**2 * len(bands))
     y, x = np.indices(windows.shape[:2]).reshape(2, -1) * step + SEARCH_PATCH // 2 - pad
-    length = np.sqrt(np.einsum("ij,ij->i", codes, codes) + 0.05 * SEARCH_PATCH**2)
+    length = np.sqrt(np.einsum("ij,ij->i", codes, codes) + FAINT * SEARCH_PATCH**2)
     return codes / length[:, None], np.column_stack([x, y]).astype(np.float64)

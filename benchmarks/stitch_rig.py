@@ -1,0 +1,45 @@
+"""Frames a second of a fixed rig's fused wide video, coding aside, beside stitching every frame anew."""
+
+import argparse
+import time
+
+import cv2
+import numpy as np
+
+from mosaic_ir import Pair, stitch
+from mosaic_ir.datasets.street import render_street
+from mosaic_ir.stitching.fixed_rig import FixedRig
+from mosaic_ir.thermal import to_display
+
+STEP = 420  # between views of 640x480
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--views", type=int, default=2)
+    parser.add_argument("--frames", type=int, default=60)
+    args = parser.parse_args()
+    street = render_street(0, (520, 680 + STEP * (args.views - 1)), night=False).pair
+    views = []
+    for index in range(args.views):
+        view_from_street = cv2.getRotationMatrix2D((340 + STEP * index, 260), 2 * (index % 2) - 1, 1)
+        view_from_street[:, 2] -= 20 + STEP * index, 20
+        bands = street.rgb, to_display(street.thermal.values)
+        views.append(Pair(*(cv2.warpAffine(band, view_from_street, (640, 480)) for band in bands)))
+    stitch(views)  # imports are paid for here
+    start = time.perf_counter()
+    layout = stitch(views).layout
+    anew, rig, seconds, cpu = time.perf_counter() - start, FixedRig(layout, views), [], time.process_time()
+    for _ in range(args.frames):
+        start = time.perf_counter()
+        rig.fuse(views)
+        seconds.append(time.perf_counter() - start)
+    print(
+        f"{len(layout.placements)} views into {layout.size_hw[1]}x{layout.size_hw[0]}: {1 / np.median(seconds):.1f} "
+        f"frames a second ({1000 * (time.process_time() - cpu) / args.frames:.0f} ms of CPU each), "
+        f"{anew / np.median(seconds):.1f} times as fast as stitching anew"
+    )
+
+
+if __name__ == "__main__":
+    main()
