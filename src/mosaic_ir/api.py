@@ -8,8 +8,10 @@ from pathlib import Path
 from mosaic_ir.alignment.calibrate import find_rig
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.files import bands
+from mosaic_ir.files.onnx_file import read_onnx
 from mosaic_ir.files.pixels import ThermalOptions
 from mosaic_ir.files.video import VIDEO_SUFFIXES
+from mosaic_ir.fusion import fuse
 from mosaic_ir.inference.predictor import Predictor
 from mosaic_ir.inputs import Inputs, open_source
 from mosaic_ir.inputs.source import MOST_POOLED, shots_of, spread
@@ -18,7 +20,7 @@ from mosaic_ir.rig import Rig
 from mosaic_ir.stitching import stitch
 from mosaic_ir.thermal import Thermal
 
-__all__ = ["Pair", "Rig", "Thermal", "calibrate", "load_model", "read_pair", "read_thermal", "stitch"]
+__all__ = ["Pair", "Rig", "Thermal", "calibrate", "fuse", "load_model", "read_pair", "read_thermal", "stitch"]
 
 
 def read_thermal(
@@ -67,6 +69,11 @@ def calibrate(files: Iterable[tuple[str | Path, str | Path]], *, palette: str | 
 
 def load_model(name: str | Path = "street", device: str = "auto", size: int | None = None) -> Predictor:
     """A bundled model by its name, or a .safetensors or .onnx file. `size` is the longer side that it sees."""
+    if Path(name).suffix == ".onnx":
+        model = read_onnx(Path(name), "perception")
+        from mosaic_ir.inference.onnx_backend import OnnxBackend
+
+        return Predictor(OnnxBackend(model, device), Path(name).name, size)
     from mosaic_ir.inference.torch_backend import TorchBackend
 
     return Predictor(TorchBackend.load(name, device), Path(name).name, size)

@@ -7,8 +7,10 @@ import sys
 import typer
 
 from mosaic_ir.cli.align import align
+from mosaic_ir.cli.bench import bench
 from mosaic_ir.cli.demo import demo
 from mosaic_ir.cli.eval import evaluate
+from mosaic_ir.cli.export import export
 from mosaic_ir.cli.inspect import inspect
 from mosaic_ir.cli.predict import predict
 from mosaic_ir.cli.stitch import stitch
@@ -29,11 +31,8 @@ app.command()(align)
 app.command()(inspect)
 app.command()(train)
 app.command("eval")(evaluate)
-
-
-@app.callback()
-def commands() -> None:
-    pass
+app.command()(export)
+app.command()(bench)
 
 
 def main() -> None:

@@ -34,6 +34,7 @@ class Raw:
 class Backend(Protocol):
     contract: Contract
     batch: int  # views that are best run together
+    hardware: str
 
     def run(self, views: np.ndarray) -> list[Raw]:
         """From scaled bands (B, H, W, 4), with sides that are multiples of 32."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from mosaic_ir.perception.network import Mosaic
 from mosaic_ir.tensors import choose_device, fast_at_bf16
 
 GPU_BATCH = 8
+LONG_JOB = 5000  # views, after which a GPU is likely to win back the time that compiling takes
 
 
 class TorchBackend:
@@ -28,6 +30,9 @@ class TorchBackend:
         on_gpu = self.device.type == "cuda"
         self.batch = GPU_BATCH if on_gpu else 1
         self.bf16 = on_gpu and fast_at_bf16(self.device)
+        name = torch.cuda.get_device_name(self.device) if on_gpu else self.device
+        self.hardware = f"PyTorch {torch.__version__}, {name}, {'bf16' if self.bf16 else 'fp32'}"
+        self._until_compiled = LONG_JOB if on_gpu else math.inf
 
     @classmethod
     def load(cls, name: str | Path, device: str) -> TorchBackend:
@@ -35,6 +40,10 @@ class TorchBackend:
         return cls(storage.from_file(file, name).merged().to(place), file.card)
 
     def run(self, views: np.ndarray) -> list[Raw]:
+        self._until_compiled -= len(views)
+        if self._until_compiled < 0:
+            self.network.compile_parts()
+            self._until_compiled = math.inf
         with torch.inference_mode(), torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
             outputs = self.network(torch.from_numpy(views).to(self.device).permute(0, 3, 1, 2))
         arrays = {name: value.cpu().numpy() for name, value in outputs.items()}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -138,7 +139,9 @@ class PerceptionTask(Task):
         return scores
 
     def model_files(self) -> dict[str, ModelFile]:
-        return {"model": storage.to_file(self.network)}
+        layouts = dict.fromkeys(dataset.layout for dataset in self.frames.datasets)
+        note = self.recipe.data_note or f"{len(self.frames)} frames laid out as {', '.join(layouts)}"
+        return {"model": replace(storage.to_file(self.network), card={"data": note})}
 
     def preview(self, batch: Batch) -> np.ndarray:
         return picture(batch)
@@ -149,9 +152,7 @@ class PerceptionTask(Task):
             held = sum(owner is dataset for owner, _ in frames.validation)
             lines.append(f"data: {dataset.root} ({dataset.layout}), {len(samples)} frames to train, {held} to validate")
             if dataset.problems:
-                lines.append(
-                    f"  {len(dataset.problems)} left out, such as {dataset.problems[0].name}: {dataset.problems[0].reason}"
-                )
+                lines.append(f"  {len(dataset.problems)} left out; `mosaic inspect` lists them")
         classes = {"boxes": config.box_classes, "mask": config.mask_classes, "saliency": ("salient",) * config.saliency}
         return [
             *lines,

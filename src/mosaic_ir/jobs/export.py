@@ -1,0 +1,53 @@
+"""`mosaic export`: an ONNX file, written only once it has agreed with the original."""
+
+from __future__ import annotations
+
+from itertools import islice
+from pathlib import Path
+
+from mosaic_ir.datasets.street import render_street
+from mosaic_ir.errors import MosaicError
+from mosaic_ir.files.model_file import find_model, read_model
+from mosaic_ir.files.onnx_file import require_onnx
+from mosaic_ir.files.writing import claim_output, write_bytes
+from mosaic_ir.inputs import Inputs, open_source
+from mosaic_ir.pair import Pair
+from mosaic_ir.report.progress import say
+
+COMPARED_FRAMES = 12
+LEAST_AGREEMENT = {False: 0.97, True: 0.9}  # by whether the export is quantised
+
+
+def export(name: str, out: Path, size: int | None, int8: bool, data: Path | None, overwrite: bool) -> None:
+    require_onnx()
+    kind = read_model(name).kind
+    if out.suffix != ".onnx" or out.is_dir():
+        raise MosaicError(f"-o {out} must name a file that ends in .onnx.")
+    if kind not in ("perception", "fusion"):
+        raise MosaicError(f"{name} is a {kind} model. Models that predict or fuse can be exported.")
+    if kind == "fusion" and (int8 or size):
+        raise MosaicError("a fusion model runs at the frame's size and in floats. Leave out --int8 and --size.")
+    claim_output(out, [find_model(name)], overwrite=overwrite)
+    pairs = _read(data) if data else [render_street(0).pair, render_street(1, (321, 481), night=False).pair]
+    say(f"exporting {name}; this takes a minute or two")
+
+    from mosaic_ir.export.fusion import export_fusion
+    from mosaic_ir.export.perception import export_perception
+
+    model, shares = export_fusion(name, pairs) if kind == "fusion" else export_perception(name, pairs, size, int8)
+    frames = f"{len(pairs)} {'frames of ' + str(data) if data else 'rendered frames'}"
+    found = ", ".join(f"{share:.1%} of {what}" for what, share in shares.items()) or "finding no box"
+    if min(shares.values(), default=1) < LEAST_AGREEMENT[int8]:
+        way_out = "Give typical frames with --data, or leave out --int8." if int8 else "Upgrade torch and onnxruntime."
+        raise MosaicError(f"nothing was written: on {frames}, the export agrees with {name} only in {found}. {way_out}")
+    write_bytes(out, model.SerializeToString())
+    print(f"wrote {out}. On {frames} it agrees with {name} in {found}.")
+
+
+def _read(data: Path) -> list[Pair]:
+    source = open_source(Inputs(data))
+    spread = source.pairs(shard=(0, max((source.count or 0) // COMPARED_FRAMES, 1)))
+    pairs = [pair.aligned() for pair in islice(spread, COMPARED_FRAMES) if isinstance(pair, Pair)]
+    if not pairs:
+        raise MosaicError(f"no frame of {data} could be read. `mosaic inspect` says why.")
+    return pairs
