@@ -137,6 +137,12 @@ def test_splits_that_number_their_classes_differently_agree_by_name(tmp_path):
     assert first(tmp_path, "train").boxes.labels.tolist() == first(tmp_path, "val").boxes.labels.tolist() == [1, 0]
 
 
+def test_two_typings_of_a_class_are_one_class(tmp_path):
+    save(made.m3fd_voc(tmp_path) / "Annotation/00000.xml", made.voc([("car", CAR)]))
+    assert open_dataset(tmp_path).box_classes == ("Car", "People")
+    assert first(tmp_path, "all").boxes.labels.tolist() == [0]
+
+
 def test_held_out_frames_are_never_trained_on(tmp_path):
     save(made.mfnet(tmp_path) / "train.txt", "00001D\n00003D\n00005N\n00001D\n")
     dataset = open_dataset(tmp_path)
@@ -163,6 +169,7 @@ def test_what_would_be_a_guess_is_refused(tmp_path):
 
 def test_unlabelled_pairs_are_no_data_set(tmp_path):
     made.save_pair(tmp_path / "vi/a.png", tmp_path / "ir/a.png")
+    made.save_pair(tmp_path / "W/a.png", tmp_path / "T/a.png")
     assert not is_dataset(tmp_path)
 
 

@@ -4,6 +4,7 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from mosaic_ir.datasets.sample import Boxes
+from mosaic_ir.metrics.class_matching import match_classes
 from mosaic_ir.metrics.scorer import Scorer
 from mosaic_ir.results import Detections
 
@@ -77,6 +78,11 @@ def test_scores_do_not_depend_on_how_frames_are_shared_out():
     merged = scorer_of(frames[1::2])
     merged.merge(scorer_of(frames[::2]))
     assert merged.compute() == scorer_of(frames).compute()
+
+
+def test_another_spelling_matches_only_a_class_that_is_still_free():
+    assert match_classes(["People", "colour cone", "dog"], ["color_cone", "person"]) == [1, 0, None]
+    assert match_classes(["people", "person"], ["Person"]) == [None, 0]
 
 
 def test_finding_nothing_scores_zero_and_no_labels_give_no_score():

@@ -25,6 +25,8 @@ class Box:
 
     def __post_init__(self) -> None:
         x0, y0, x1, y1 = self.xyxy
+        if not self.name.strip():
+            raise ValueError("its class has no name")
         if not all(map(isfinite, (*self.xyxy, self.score))):
             raise ValueError("a value is not a finite number")
         if x1 < x0 or y1 < y0:

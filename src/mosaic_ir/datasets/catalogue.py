@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from mosaic_ir.datasets.frame import COLOUR_BAR, Frame, FrameReader
+from mosaic_ir.datasets.listing import read_lines
 from mosaic_ir.datasets.sample import IGNORE, Dataset
 from mosaic_ir.errors import MosaicError, Problem
+from mosaic_ir.metrics.class_matching import plain
 
 
 @dataclass
@@ -32,7 +34,17 @@ class Catalogue:
         self.splits.setdefault(split, []).append(frame)
 
     def name_box_classes(self, names: Sequence[str]) -> None:
-        self.box_classes = tuple(dict.fromkeys((*self.box_classes, *names)))
+        """Person and person are one class, under the spelling that came first."""
+        spellings: dict[str, str] = {}
+        for name in (*self.box_classes, *names):
+            spellings.setdefault(plain(name), name.strip())
+        self.box_classes = tuple(spellings.values())
+
+    def entries(self, path: Path) -> list[str]:
+        """The lines of a split's list."""
+        if not (lines := read_lines(path)):
+            self.leave_out(path.name, f"{path} lists no frame. Fill it or remove it.")
+        return lines
 
     def leave_out(self, name: str, reason: str) -> None:
         self.problems.append(Problem(name, reason))

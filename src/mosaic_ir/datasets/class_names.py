@@ -9,6 +9,7 @@ import yaml
 
 from mosaic_ir.datasets.listing import child, read_lines, read_text
 from mosaic_ir.errors import MosaicError
+from mosaic_ir.metrics.class_matching import plain
 
 BOX_CLASS_FILES = ("classes.txt", "obj.names", "classes.names", "data.yaml", "dataset.yaml")
 MASK_CLASS_FILE = "mask_classes.txt"
@@ -20,7 +21,7 @@ def find_classes(folders: Sequence[Path], *files: str) -> tuple[str, ...]:
     if path is None:
         return ()
     names = tuple(_yaml_names(path) if path.suffix.lower() == ".yaml" else read_lines(path))
-    if len(set(names)) < len(names):
+    if len(set(map(plain, names))) < len(names):
         raise MosaicError(f"{path} names a class twice. Give each class one line and its own name.")
     return names
 
@@ -29,7 +30,7 @@ def _yaml_names(path: Path) -> list[str]:
     try:
         names = yaml.load(read_text(path), yaml.BaseLoader)["names"]  # all text: a class may be called `no`
         names = [names[str(index)] for index in range(len(names))] if isinstance(names, dict) else names
-        if isinstance(names, list) and all(isinstance(name, str) for name in names):
+        if isinstance(names, list) and all(isinstance(name, str) and name for name in names):
             return names
     except (yaml.YAMLError, KeyError, TypeError):
         pass

@@ -17,6 +17,7 @@ from mosaic_ir.files.bands import read_rgb, read_thermal
 from mosaic_ir.files.images import read_image
 from mosaic_ir.files.pixels import ThermalOptions, WrongBandError, to_rgb
 from mosaic_ir.geometry import SizeHW
+from mosaic_ir.metrics.class_matching import plain
 from mosaic_ir.pair import Pair
 from mosaic_ir.thermal import Thermal
 
@@ -88,13 +89,18 @@ class FrameReader:
             ) from error
 
     def _boxes(self, boxes: Sequence[Box], size_hw: SizeHW) -> Boxes:
-        labels = np.array([self.box_classes.index(box.name) for box in boxes], np.int64)
-        return Boxes(pixel_corners(boxes, size_hw), labels, np.array([box.ignored for box in boxes], bool))
+        ignored = np.array([box.ignored for box in boxes], bool)
+        return Boxes(pixel_corners(boxes, size_hw), class_numbers(boxes, self.box_classes), ignored)
 
 
 def pixel_corners(boxes: Sequence[Box], size_hw: SizeHW) -> np.ndarray:
     scale = np.tile(size_hw[::-1], 2)
     return np.array([box.xyxy * scale if box.relative else box.xyxy for box in boxes], np.float32).reshape(-1, 4)
+
+
+def class_numbers(boxes: Sequence[Box], classes: Sequence[str]) -> np.ndarray:
+    numbers = {plain(name): number for number, name in enumerate(classes)}
+    return np.array([numbers[plain(box.name)] for box in boxes], np.int64)
 
 
 def _salient(path: Path, size_hw: SizeHW) -> np.ndarray:

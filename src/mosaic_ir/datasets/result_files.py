@@ -12,7 +12,7 @@ import numpy as np
 from mosaic_ir.datasets.box_files import Box, read_yolo
 from mosaic_ir.datasets.class_names import BOX_CLASS_FILES, MASK_CLASS_FILE, find_classes
 from mosaic_ir.datasets.coco import Annotation, Coco, Info, coco_frames, read_json
-from mosaic_ir.datasets.frame import pixel_corners
+from mosaic_ir.datasets.frame import class_numbers, pixel_corners
 from mosaic_ir.datasets.label_images import read_class_ids, read_grey
 from mosaic_ir.datasets.listing import NameIndex, child, files_by_name, name_below, read_text
 from mosaic_ir.datasets.sample import Dataset, Sample
@@ -59,7 +59,7 @@ class ResultFiles:
 
     def detections(self, name: str, size_hw: SizeHW = (1, 1)) -> Detections:
         boxes = self._of(self.boxes, name, "boxes")
-        labels = np.array([self.box_classes.index(box.name) for box in boxes], np.int64)
+        labels = class_numbers(boxes, self.box_classes)
         return Detections(
             pixel_corners(boxes, size_hw), np.array([box.score for box in boxes]), labels, self.box_classes
         )
@@ -118,9 +118,10 @@ class ResultFiles:
                 "Give a COCO file that also lists `images` and `categories`."
             )
         self.boxes = {name: [] for name, _ in numbered.values()}
+        self.box_classes = tuple(dict.fromkeys(name for _, classes in numbered.values() for name in classes.values()))
         for item in results:
             name, classes = numbered.get(str(item.image_id), ("", {}))
-            if classes.get(str(item.category_id)) not in self.box_classes:
+            if str(item.category_id) not in classes:
                 raise MosaicError(
                     f"{self.path} has a result for image {item.image_id} and category {item.category_id}, which this "
                     "split's labels do not number. Check --split, and mend the frames that `mosaic inspect` lists."

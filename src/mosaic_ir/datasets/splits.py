@@ -64,4 +64,5 @@ def scoring_split(dataset: Dataset, wanted: str | None = None) -> str:
 
 def _first(dataset: Dataset, names: tuple[str, ...]) -> str | None:
     fitting = [split for split in dataset.splits if split.startswith(names) and is_split_name(split)]
-    return min(fitting, key=len, default=None)  # test before test_night
+    whole = [split for split in fitting if split in names] or fitting
+    return whole[0] if len(whole) == 1 else None  # neither test_day nor test_night stands for both

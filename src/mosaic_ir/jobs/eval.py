@@ -99,7 +99,7 @@ def _files(path: Path, dataset: Dataset, samples: Sequence[Sample]) -> _Scored:
     samples = _labelled(results, path, dataset, samples)
     notes = list(_unknown_classes(results, dataset, samples))
     if len({box.score for boxes in results.boxes.values() for box in boxes}) == 1:
-        notes.append("The boxes have no scores to rank them by, which lowers AP. Have the tool write its confidences.")
+        notes.append("The boxes have no scores to rank them by, which can lower AP. Have the tool write them.")
     return _Scored(Subject(path.resolve().name), *score_files(results, dataset, samples), notes)
 
 
@@ -135,7 +135,7 @@ def _seen_in_training(model: Predictor, dataset: Dataset) -> list[str]:
     """MSRS is MFNet's frames under another split, so each one's training frames are among the other's test frames."""
     trained_on = next((name for name in ("MSRS", "MFNet") if name in str(model.card.get("data"))), None)
     if {trained_on, dataset.layout} == {"MSRS", "MFNet"}:
-        return [f"These scores are too high: the model was trained on {trained_on}, which holds frames of this split."]
+        return [f"These scores may be too high: the model was trained on {trained_on}, which has the same frames."]
     return []
 
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Sequence
+from functools import cache
 
 _SPELLINGS = {
     "people": "person",
@@ -17,11 +19,14 @@ _SPELLINGS = {
 
 
 def match_classes(names: Sequence[str], among: Sequence[str]) -> list[int | None]:
-    """Where each name stands in `among`: as it is spelled, or else as public data sets spell that class."""
-    by_key = {_key(name): among.index(name) for name in reversed(among)}
-    return [among.index(name) if name in among else by_key.get(_key(name)) for name in names]
+    """Where each name stands in `among`: as it is spelled, or else as other data sets spell that class."""
+    wanted, offered = [plain(name) for name in names], [plain(name) for name in among]
+    # A list that has both person and people means two things by them.
+    free = {_SPELLINGS.get(name, name): offered.index(name) for name in reversed(offered) if name not in wanted}
+    return [offered.index(name) if name in offered else free.get(_SPELLINGS.get(name, name)) for name in wanted]
 
 
-def _key(name: str) -> str:
-    plain = re.sub(r"[\s_-]", "", name.casefold())
-    return _SPELLINGS.get(plain, plain)
+@cache
+def plain(name: str) -> str:
+    """Without what differs between two typings of one name."""
+    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", name).casefold())

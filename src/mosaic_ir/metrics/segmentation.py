@@ -28,7 +28,7 @@ class Confusion:
         hits, true = self._counts.diagonal(), self._counts.sum(axis=1)
         if not true.any():
             return {}
-        scores = {}
+        scores: dict[str, float] = {}
         for metric, totals in (("mIoU", true + self._counts.sum(axis=0)[:-1] - hits), ("mAcc", true)):
             by_class = {f"{metric}/{self.classes[c]}": float(100 * hits[c] / totals[c]) for c in totals.nonzero()[0]}
             scores |= {metric: float(np.mean(list(by_class.values()))), **by_class}

@@ -6,17 +6,19 @@ from pathlib import Path
 
 from mosaic_ir.datasets.label_folders import has_labels
 from mosaic_ir.datasets.layouts import flir, kaist, llvip, m3fd, mfnet, msrs, pairs, vt
+from mosaic_ir.datasets.listing import subfolders
 from mosaic_ir.datasets.sample import Dataset
 from mosaic_ir.errors import MosaicError
 
-PUBLIC = (flir, kaist, mfnet, llvip, msrs, m3fd, vt)
+LAYOUTS = (flir, kaist, mfnet, llvip, msrs, m3fd, vt, pairs)  # the most particular first
 
 
 def is_dataset(root: Path) -> bool:
     """Whether a folder holds labelled frames in a known layout."""
     if not root.is_dir():
         return False
-    return any(layout.recognise(root) for layout in PUBLIC) or any(has_labels(home, root) for home in pairs.homes(root))
+    labelled = any(has_labels(home, root) for home in (root, *subfolders(root)))
+    return kaist.recognise(root) or (labelled and any(layout.recognise(root) for layout in LAYOUTS))
 
 
 def open_dataset(root: Path | str) -> Dataset:
@@ -24,7 +26,7 @@ def open_dataset(root: Path | str) -> Dataset:
     root = Path(root)
     if not root.is_dir():
         raise MosaicError(f"{root} is not a folder. Give the folder of a data set, unpacked.")
-    for layout in (*PUBLIC, pairs):
+    for layout in LAYOUTS:
         if layout.recognise(root):
             return layout.read(root)
     raise MosaicError(

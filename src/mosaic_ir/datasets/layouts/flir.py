@@ -8,7 +8,7 @@ from pathlib import Path
 from mosaic_ir.datasets.box_files import read_voc
 from mosaic_ir.datasets.catalogue import Catalogue
 from mosaic_ir.datasets.frame import Frame
-from mosaic_ir.datasets.listing import files_by_name, read_lines
+from mosaic_ir.datasets.listing import files_by_name
 from mosaic_ir.datasets.sample import Dataset
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.files.images import IMAGE_SUFFIXES
@@ -26,7 +26,7 @@ def read(root: Path) -> Dataset:
     for split in ("train", "validation"):
         places = (folder / f"align_{split}.txt" for folder in (home, home / "ImageSets" / "Main", root))
         if listing := next(filter(Path.is_file, places), None):
-            for name in dict.fromkeys(map(_frame_name, read_lines(listing))):
+            for name in dict.fromkeys(map(_frame_name, catalogue.entries(listing))):
                 with catalogue.attempt(name):
                     catalogue.add(split, _frame(home, name, images))
     if not catalogue.splits and not catalogue.problems:

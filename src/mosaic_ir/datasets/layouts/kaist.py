@@ -11,7 +11,7 @@ from mosaic_ir.datasets.box_files import Box, read_voc
 from mosaic_ir.datasets.catalogue import Catalogue
 from mosaic_ir.datasets.coco import Coco, coco_frames, read_json
 from mosaic_ir.datasets.frame import Frame
-from mosaic_ir.datasets.listing import child, frame_name, read_lines
+from mosaic_ir.datasets.listing import child, frame_name
 from mosaic_ir.datasets.sample import CocoIds, Dataset
 from mosaic_ir.errors import MosaicError
 
@@ -56,7 +56,7 @@ def _add_listed(catalogue: Catalogue, split: str) -> None:
     def ignored(item: Element) -> bool:
         return split == "test" and float(item.findtext("occlusion") or 0) == HEAVILY_OCCLUDED
 
-    for number, name in enumerate(dict.fromkeys(map(frame_name, read_lines(listing)))):
+    for number, name in enumerate(dict.fromkeys(map(frame_name, catalogue.entries(listing)))):
         with catalogue.attempt(name):
             boxes = read_voc(folder / f"{name}.xml", ignored)
             _add(catalogue, split, name, boxes, CocoIds(str(number), {"1": PERSON}))

@@ -10,7 +10,7 @@ from pathlib import Path
 from mosaic_ir.datasets.catalogue import Catalogue
 from mosaic_ir.datasets.frame import Frame
 from mosaic_ir.datasets.label_folders import Labels
-from mosaic_ir.datasets.listing import NameIndex, child, name_below, read_lines, subfolders
+from mosaic_ir.datasets.listing import NameIndex, child, name_below, subfolders
 from mosaic_ir.datasets.sample import Dataset
 from mosaic_ir.datasets.splits import WHOLE, is_split_name
 from mosaic_ir.errors import MosaicError
@@ -34,10 +34,10 @@ def band_folders(home: Path) -> tuple[Path | None, Path | None]:
 
 
 def _band_folder(home: Path, names: Collection[str]) -> Path | None:
-    first, *others = [folder for folder in subfolders(home) if folder.name.lower() in names] or [None]
-    if others:
-        raise MosaicError(f"{first} and {others[0]} are named as the same band. Rename the one that is not to be used.")
-    return first
+    found = [folder for folder in subfolders(home) if folder.name.lower() in names]
+    if len(found) > 1:
+        raise MosaicError(f"{found[0]} and {found[1]} are named as one band. Rename the one that is not to be used.")
+    return found[0] if found else None
 
 
 def homes(root: Path) -> list[Path]:
@@ -95,12 +95,12 @@ def _listed(catalogue: Catalogue, index: NameIndex) -> dict[str, list[str]]:
     paths = [path for folder in LIST_FOLDERS for path in sorted((catalogue.root / folder).glob("*.txt"))]
     for path in (path for path in paths if is_split_name(path.stem)):
         names = lists.setdefault(path.stem.lower(), [])
-        for entry in read_lines(path):
+        for entry in catalogue.entries(path):
             if name := index.find(entry):
                 names.append(name)
             else:
                 catalogue.leave_out(entry, f"{path} lists it, but no single frame has that name. Mend the list.")
-    return lists
+    return {split: names for split, names in lists.items() if names}
 
 
 def _add_by_list(catalogue: Catalogue, frames: Mapping[str, Frame], lists: Mapping[str, list[str]]) -> None:
