@@ -36,15 +36,20 @@ def opencv(bands: dict[str, list[np.ndarray]], mode: int) -> Results:
     results, before = {}, resource.getrlimit(resource.RLIMIT_AS)
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY, before[1]))
     for band, images in bands.items():
-        stitcher = cv2.Stitcher.create(mode)
         try:
-            status, picture = stitcher.stitch(images)
+            status, picture = cv2.Stitcher.create(mode).stitch(images)
         except cv2.error:
             continue
         if status == cv2.Stitcher_OK:
-            results[band] = picture if band == "visible" else picture[..., 0], stitcher.resultMask().get() > 0
+            results[band] = picture if band == "visible" else picture[..., 0], painted(picture)
     resource.setrlimit(resource.RLIMIT_AS, before)
     return results
+
+
+def painted(picture: np.ndarray) -> np.ndarray:
+    """All but the black that reaches the border, since OpenCV gives no mask."""
+    regions = cv2.connectedComponents(np.pad(~picture.any(axis=2), 1, constant_values=True).astype(np.uint8))[1]
+    return regions[1:-1, 1:-1] != regions[0, 0]
 
 
 def ours(views: list[Pair], method: str, levels: tuple[float, float]) -> Results:

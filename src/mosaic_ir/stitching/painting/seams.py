@@ -14,6 +14,7 @@ from mosaic_ir.stitching.painting.tiles import cut_tile, draft_size
 
 VIEW_SIDES = 112, 256  # the draft shows a third of a view's pixels across, within these bounds
 MOVED = 40  # grey levels of heat by which the views differ where someone came or went
+SMALLEST_MOVER = 80  # pixels of the draft; parallax leaves smaller specks, which are better left to the cut
 
 
 def find_seams(placements: Sequence[Placement], canvas_hw: SizeHW, looks: Looks) -> np.ndarray:
@@ -73,6 +74,7 @@ def _of_one_moment(warmer: np.ndarray, old: np.ndarray, new: np.ndarray) -> tupl
     square = np.ones((3, 3), np.uint8)
     moved = cv2.morphologyEx((old & new & (np.abs(warmer) > MOVED)).view(np.uint8), cv2.MORPH_OPEN, square)
     blobs = cv2.connectedComponents(cv2.dilate(moved, square))[1]
+    moved[np.bincount(blobs.ravel())[blobs] < SMALLEST_MOVER] = 0
     # What reaches into a part that only one side has must come from that side.
     to_old, to_new = (np.isin(blobs, blobs[alone]) & (blobs > 0) for alone in (old & ~new, new & ~old))
     free = (moved > 0) & ~to_old & ~to_new

@@ -13,15 +13,15 @@ AGREES = 0.7  # correlation around a cell, in either band
 
 @dataclass(frozen=True)
 class Verdict:
-    """Two parts of one street, lined up along their kerbs, reach a strength of about 25 and a share of 0.15."""
+    """Two parts of one street, lined up along their kerbs, reach a strength of 27 or a share of 0.2, but not both."""
 
     strength: float  # grows with the cells that hold their place in every direction; a straight edge adds nothing
-    share: float  # of the overlap's detail that agrees
+    share: float  # of the overlap's detail that agrees, in the better band
     unmoved: bool  # the views lie exactly on each other, as a logo or a time stamp would have them
 
     @property
     def holds(self) -> bool:
-        return self.strength > 30 and self.share > (0.5 if self.unmoved else 0.12)
+        return self.strength > 15 and self.share > (0.5 if self.unmoved else 0.1) and self.strength * self.share > 4
 
     @property
     def sure(self) -> bool:
@@ -30,7 +30,10 @@ class Verdict:
 
 
 def judge(seen: Comparison, unmoved: bool) -> Verdict:
-    agrees = seen.likeness.max(axis=0) > AGREES
-    detailed = agrees | (seen.detail.max(axis=0) > 0.3)
+    agrees = seen.likeness > AGREES
+    detailed = agrees | (seen.detail > 0.3)
+    if unmoved:  # a logo on a blank band must not speak for the other band
+        agrees, detailed = agrees.any(axis=0, keepdims=True), detailed.any(axis=0, keepdims=True)
+    share = (agrees.sum(axis=1) / (detailed.sum(axis=1) + 20)).max()  # a handful of cells proves little
     firmness = np.linalg.eigvalsh(seen.information)[:, 0].clip(0, 2)
-    return Verdict(float(firmness.sum()), float(agrees.sum() / max(1, detailed.sum())), unmoved)
+    return Verdict(float(firmness.sum()), float(share), unmoved)
