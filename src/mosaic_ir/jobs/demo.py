@@ -22,7 +22,7 @@ from mosaic_ir.pair import Pair
 from mosaic_ir.report.progress import say
 from mosaic_ir.thermal import Thermal
 
-SEED, STREET_HW = 1, (640, 1700)
+SEED, STREET_HW = 3, (640, 1700)
 RGB_HW, THERMAL_HW = (600, 1000), (384, 640)
 VIEWS = {  # the corners of each visible frame in the street; the second camera is turned a little
     "left": [(0, 24), (1000, 24), (1000, 624), (0, 624)],

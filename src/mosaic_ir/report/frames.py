@@ -94,9 +94,11 @@ def _values_script(thermal: Thermal) -> bytes:
     """A script, because a page opened from a folder may neither fetch a file nor read a picture's pixels."""
     values = shrink(thermal.values, PICTURE_SIDE, cv2.INTER_NEAREST_EXACT)
     known = np.isfinite(values)
-    low, high = (float(values[known].min()), float(values[known].max())) if known.any() else (0.0, 0.0)
-    whole = high - low < NO_DATA and np.array_equal(values, values.round(), equal_nan=True)
-    step = 1.0 if whole else max((high - low) / (NO_DATA - 1), 0.01 if thermal.unit == "celsius" else 1e-9)
+    low, high = cv2.minMaxLoc(values, known.view(np.uint8))[:2]
+    # As fine as the page shows them. Counts with fractions may be in any unit, so they get every step there is.
+    step = 0.1 if thermal.unit == "celsius" else 1.0 if np.array_equal(values[known], values[known].round()) else 1e-9
+    step = max(step, (high - low) / (NO_DATA - 2))
+    low = round(low / step) * step
     steps = np.where(known, (values - low) / step + 0.5, NO_DATA).astype("<u2").ravel()
     planes = np.diff(steps, prepend=np.uint16(0)).view(np.uint8).reshape(-1, 2).T  # differences pack smaller
     packer = zlib.compressobj(1, strategy=zlib.Z_RLE)

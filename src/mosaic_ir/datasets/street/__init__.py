@@ -25,7 +25,8 @@ def render_street(seed: int, size_hw: SizeHW = (480, 640), night: bool = True) -
     scenery.backdrop(canvas)
     cast, smoke_at = _cast(canvas)
     for owner, (ground, x, kind) in enumerate(cast, start=1):
-        pen = canvas.pen(x, ground, facing=int(canvas.rng.choice([-1, 1])), owner=owner)
+        facing = -1 if kind == "car" else int(canvas.rng.choice([-1, 1]))  # cars share a lane
+        pen = canvas.pen(x, ground, facing, owner)
         _shadow(pen, {"person": 0.45, "bicycle": 0.8, "car": 2.4}[kind])
         draw = {"car": figures.car, "bicycle": figures.bicycle}.get(kind)
         (draw or partial(figures.person, in_black=abs(x - smoke_at) < 0.15))(pen, canvas.rng)

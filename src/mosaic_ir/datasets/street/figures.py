@@ -109,14 +109,14 @@ def bicycle(pen: Pen, rng: np.random.Generator) -> None:
 def car(pen: Pen, rng: np.random.Generator) -> None:
     """A saloon or an estate car that has been driven: engine, tyres and exhaust are warm, and the glass is cold."""
     colour, boot = pick(rng, LACQUERS), rng.choice([0.0, 0.6])
-    body = Paint(colour, 19, grain=0.04, rounding=0.11)
-    dark = Paint((colour[0] * 0.25, colour[1] * 0.25, colour[2] * 0.25), 21, grain=0.04)
-    glass = Paint((0.03, 0.05, 0.075), 13, grain=0.2)
-    pen.box(replace(RUBBER, celsius=29, rounding=0.05), -1.9, 0.15, 3.7, 0.3)
+    body = Paint(colour, 16.5, grain=0.04, rounding=0.11)
+    dark = Paint((colour[0] * 0.25, colour[1] * 0.25, colour[2] * 0.25), 18, grain=0.04)
+    glass = Paint((0.03, 0.05, 0.075), 11.5, grain=0.2)
+    pen.box(replace(RUBBER, celsius=26, rounding=0.05), -1.9, 0.15, 3.7, 0.3)
     roof = [(1.15, 1.0), (0.4, 1.46), (-0.3, 1.52), (-1.65 + boot, 1.47), (-2.08 + boot, 1.04)]
     nose = [(1.9, 0.2), (2.18, 0.22), (2.22, 0.55), (2.12, 0.8), (1.6, 0.93)]
     pen.shape(body, [*nose, *roof, (-2.13, 1.02), (-2.14, 0.7), (-2.22, 0.55), (-2.15, 0.26), (-1.8, 0.2)], smooth=2)
-    pen.shape(replace(body, celsius=26, rounding=0.0), [(1.1, 0.96), (2.05, 0.77), (2.1, 0.55), (1.2, 0.7)], smooth=2)
+    pen.shape(replace(body, celsius=22, rounding=0.0), [(1.1, 0.96), (2.05, 0.77), (2.1, 0.55), (1.2, 0.7)], smooth=2)
     pen.box(dark, -0.95, 0.21, 1.9, 0.09)
     pen.line(replace(body, glow=0.12, rounding=0.0), [(-2.0, 0.88), (0, 0.84), (1.6, 0.78)], [0.008, 0.022, 0.006])
     pen.shape(glass, [(0.92, 0.98), (0.33, 1.36), (0.1, 1.4), (-0.22, 1.41), (-0.24, 0.99)])
@@ -133,10 +133,10 @@ def car(pen: Pen, rng: np.random.Generator) -> None:
         pen.box(dark, handle, 0.85, 0.18, 0.03)
     pen.oval(dark, 0.78, 1.03, 0.1, tall=0.65)
     for axle in (-1.33, 1.36):
-        pen.oval(replace(RUBBER, celsius=32), axle, 0.4, 0.39, tall=0.9)
-        pen.oval(Paint((0.035, 0.035, 0.04), 28, rounding=0.04), axle, 0.32, 0.32)
-        pen.oval(replace(STEEL, celsius=21), axle, 0.32, 0.215)
+        pen.oval(replace(RUBBER, celsius=27), axle, 0.4, 0.39, tall=0.9)
+        pen.oval(Paint((0.035, 0.035, 0.04), 23, rounding=0.04), axle, 0.32, 0.32)
+        pen.oval(replace(STEEL, celsius=17), axle, 0.32, 0.215)
         for angle in rng.uniform(0, 1) + np.arange(5) * 2 * np.pi / 5:
-            pen.oval(replace(RUBBER, celsius=33), axle + 0.13 * np.cos(angle), 0.32 + 0.13 * np.sin(angle), 0.05)
+            pen.oval(replace(RUBBER, celsius=28), axle + 0.13 * np.cos(angle), 0.32 + 0.13 * np.sin(angle), 0.05)
     pen.shape(Paint((1, 0.95, 0.8), 30, glow=9), [(1.78, 0.82), (2.12, 0.76), (2.19, 0.62), (1.9, 0.68)], smooth=1)
     pen.shape(Paint((0.9, 0.03, 0.02), 23, glow=5), [(-2.15, 0.92), (-1.8, 0.9), (-1.9, 0.77), (-2.17, 0.74)], smooth=1)

@@ -43,10 +43,10 @@ def backdrop(canvas: Canvas) -> None:
 
 def smoke(canvas: Canvas, x: float) -> None:
     """A bank that hides the visible band, and that long-wave infrared passes through."""
-    billows = canvas.noise(5, 11, stretch=1.5) + 0.35 * canvas.noise(24, 55)
-    bank = 4.5 * canvas.blob(x, 0.76, 0.2, 0.15) + 1.1 * canvas.blob(x + 0.1, 0.54, 0.15, 0.17)
-    cover = 1 - np.exp(-bank * np.exp(0.3 * billows))[..., None]
-    lit = (0.3 * canvas.light + np.float32((0.05, 0.055, 0.065))) * (1 + 0.14 * billows[..., None])
+    billows = canvas.noise(7, 15, stretch=1.8) + 0.4 * canvas.noise(30, 70, stretch=1.8)
+    bank = 5.5 * canvas.blob(x, 0.76, 0.2, 0.15) + 1.1 * canvas.blob(x + 0.1, 0.54, 0.15, 0.17)
+    cover = 1 - np.exp(-bank * np.exp(0.42 * billows))[..., None]
+    lit = (0.2 * canvas.light + np.float32((0.04, 0.048, 0.062))) * (1 + 0.14 * billows[..., None])
     canvas.radiance += cover * (lit - canvas.radiance)
 
 
@@ -55,28 +55,28 @@ def _sky(canvas: Canvas) -> None:
     top, bottom = ((0.006, 0.014, 0.06), (0.2, 0.11, 0.2)) if canvas.night else ((0.25, 0.5, 1.2), (1.2, 1.3, 1.4))
     clouds = (canvas.noise(6, 14, 30, stretch=4) - 0.2).clip(0)
     canvas.radiance[:] = (1 - low) * top + low * bottom + clouds[..., None] * np.mean(bottom) * 0.09
-    canvas.celsius[:] = 3 + 4 * low[..., 0] + 0.9 * clouds
+    canvas.celsius[:] = 8.2 + 1.2 * low[..., 0] + 0.4 * clouds
     for x in np.arange(-0.05, canvas.span, 0.11):  # a distant skyline
         pen, width, floors = (
             canvas.pen(x + rng.uniform(0, 0.06), HORIZON + 0.01),
             rng.integers(4, 8),
             rng.integers(17, 33),
         )
-        pen.box(Paint((0.2, 0.22, 0.3), rng.uniform(7, 8.5), grain=0.03), 0, 0, width * 3 + 1, floors * 3.4 + 2)
+        pen.box(Paint((0.2, 0.22, 0.3), rng.uniform(9.8, 10.6), grain=0.03), 0, 0, width * 3 + 1, floors * 3.4 + 2)
         for column, floor in rng.integers((0, 12), (width, floors), (9, 2)):
-            pen.box(Paint(pick(rng, ROOM_LIGHTS), 10, glow=0.35), 1 + column * 3, floor * 3.4, 1.7, 1.3)
+            pen.box(Paint(pick(rng, ROOM_LIGHTS), 12, glow=0.35), 1 + column * 3, floor * 3.4, 1.7, 1.3)
 
 
 def _house(pen: Pen, rng: np.random.Generator) -> float:
     """Returns its width."""
     bays, floors, bay = rng.integers(2, 5), rng.integers(1, 4), rng.uniform(1.7, 2.2)
     width, height = bays * bay + 0.5, 3.7 + floors * 2.35
-    wall = Paint(pick(rng, PLASTERS), rng.uniform(10.5, 14), grain=0.09)
-    trim = Paint((0.55, 0.53, 0.48), wall.celsius - 2)
+    wall = Paint(pick(rng, PLASTERS), rng.uniform(11, 13.5), grain=0.09)
+    trim = Paint((0.55, 0.53, 0.48), wall.celsius - 1.2)
     pen.box(replace(wall, celsius=17), rng.uniform(0.5, width - 1.2), height, 0.6, rng.uniform(1.0, 1.7))
     if rng.random() < 0.6:
         pen.shape(
-            Paint((0.1, 0.1, 0.12), 8, grain=0.2),
+            Paint((0.1, 0.1, 0.12), 9.8, grain=0.2),
             [(0, height), (0.8, height + 1.1), (width - 0.8, height + 1.1), (width, height)],
         )
     pen.box(wall, 0, 0, width, height)
@@ -91,7 +91,9 @@ def _house(pen: Pen, rng: np.random.Generator) -> float:
 
 def _window(pen: Pen, rng: np.random.Generator, trim: Paint) -> None:
     lit = Paint(pick(rng, ROOM_LIGHTS), rng.uniform(15, 19), glow=rng.uniform(0.4, 1.6), grain=0.12)
-    pane = lit if rng.random() < 0.45 and pen.canvas.night else Paint((0.05, 0.08, 0.12), rng.uniform(8, 11), grain=0.2)
+    pane = (
+        lit if rng.random() < 0.45 and pen.canvas.night else Paint((0.05, 0.08, 0.12), rng.uniform(9, 10.5), grain=0.2)
+    )
     pen.box(trim, -0.58, -0.12, 1.16, 1.6)
     pen.box(pane, -0.48, 0, 0.96, 1.38)
     blind = rng.uniform(0.1, 0.9)
@@ -100,7 +102,7 @@ def _window(pen: Pen, rng: np.random.Generator, trim: Paint) -> None:
 
 
 def _shop(pen: Pen, rng: np.random.Generator, width: float) -> None:
-    open_late, front = rng.random() < 0.65, width - 2.2
+    open_late, front = rng.random() < 0.75, width - 2.2
     inside = Paint(pick(rng, ROOM_LIGHTS), 16.5, glow=1.1, grain=0.1) if open_late else Paint((0.1, 0.12, 0.14), 9.5)
     pen.box(IRON, 0.35, 0.3, front + 0.2, 2.85)
     pen.box(inside, 0.45, 0.5, front, 1.85)
@@ -138,9 +140,7 @@ def _ground(canvas: Canvas) -> None:
     dashes = (abs(y - 0.775) < 0.0028) & (across % 3.5 < 1.9)
     albedo = np.where(road, 0.1 + 0.01 * patches, 0.19 + 0.025 * tone - 0.09 * joints) + 0.14 * kerbs + 0.5 * dashes
     albedo *= 1 + 0.1 * canvas.noise(150, 300)[first:]
-    canvas.celsius[first:] = (
-        np.where(road, 13, 11.5 + 0.3 * tone - 0.7 * joints) + 0.3 * patches - 1.5 * (kerbs | dashes)
-    )
+    canvas.celsius[first:] = np.where(road, 12, 11 + 0.3 * tone - 0.7 * joints) + 0.3 * patches - 1.5 * (kerbs | dashes)
     # Wet ground mirrors the houses, drawn out downwards and broken by ripples.
     ripples = canvas.noise(120, 260, stretch=9)[first:]
     columns, rows = (
