@@ -11,6 +11,7 @@ from mosaic_ir.cli.bench import bench
 from mosaic_ir.cli.demo import demo
 from mosaic_ir.cli.eval import evaluate
 from mosaic_ir.cli.export import export
+from mosaic_ir.cli.fuse import fuse
 from mosaic_ir.cli.inspect import inspect
 from mosaic_ir.cli.predict import predict
 from mosaic_ir.cli.stitch import stitch
@@ -27,6 +28,7 @@ app = typer.Typer(
 app.command()(demo)
 app.command()(predict)
 app.command()(stitch)
+app.command()(fuse)
 app.command()(align)
 app.command()(inspect)
 app.command()(train)

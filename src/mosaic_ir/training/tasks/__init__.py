@@ -6,10 +6,12 @@ from mosaic_ir.training.recipe import Recipe
 from mosaic_ir.training.task import Task
 from mosaic_ir.training.tasks.fusion import FusionCropSettings, FusionTask
 from mosaic_ir.training.tasks.homography import HomographySettings, HomographyTask
+from mosaic_ir.training.tasks.reconstruction import ReconstructionSettings, ReconstructionTask
 from mosaic_ir.training.tasks.perception import PerceptionSettings, PerceptionTask
 
 TASKS: dict[str, tuple[type[Recipe], Callable[..., Task]]] = {
     "perception": (PerceptionSettings, PerceptionTask),
     "fusion": (FusionCropSettings, FusionTask),
     "homography": (HomographySettings, HomographyTask),
+    "reconstruction": (ReconstructionSettings, ReconstructionTask),
 }

@@ -1,0 +1,97 @@
+"""From a pair to its fused picture: luminance is fused, and the visible band's colour is kept."""
+
+from __future__ import annotations
+
+from itertools import product
+from pathlib import Path
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from mosaic_ir.errors import MosaicError
+from mosaic_ir.fusion.runners import Runner, load_runner
+from mosaic_ir.pair import Pair
+from mosaic_ir.thermal import Levels, Thermal, display_levels, to_display
+
+Method = Literal["auto", "network"]
+MODELS = {"auto": "fusion-fast", "network": "fusion"}
+TILE = 768
+MARGIN = 96  # farther than any network sees. Like TILE, a whole number of the weight maps' cells.
+
+
+def fuse(
+    pair: Pair,
+    method: Method = "auto",
+    levels: Levels | None = None,
+    valid: np.ndarray | None = None,
+    *,
+    model: str | Path | None = None,
+    device: str = "auto",
+) -> np.ndarray:
+    """A picture (H, W, 3) uint8 RGB on the pair's grid, in which warm things stand out and visible detail stays.
+
+    `levels` are the thermal values taken as black and white. Outside `valid` (H, W) the picture is black. `model` is a
+    .safetensors or .onnx file to use in place of the method's own. Where one band is missing, the other shows as it is.
+    """
+    if not isinstance(pair, Pair):
+        raise MosaicError(f"fuse takes a Pair, not a {type(pair).__name__}. Use read_pair(...) or Pair(rgb, thermal).")
+    if valid is not None and np.shape(valid) != pair.size_hw:
+        raise MosaicError(f"{pair.name}: `valid` must have the pair's shape {pair.size_hw}, not {np.shape(valid)}.")
+    check_levels(levels)
+    runner = load_runner(model_for(method, model), device)
+    pair, valid = pair.aligned(), None if valid is None else np.asarray(valid, bool)
+    if pair.thermal is None:
+        picture = np.array(pair.rgb)
+    elif pair.rgb is None:
+        picture = cv2.cvtColor(thermal_grey(pair.thermal, levels, valid), cv2.COLOR_GRAY2RGB)
+    else:
+        grey, both = thermal_grey(pair.thermal, levels, valid), pair.valid if valid is None else pair.valid & valid
+        picture = np.empty(pair.rgb.shape, np.uint8)
+        for top, left in product(*(range(0, length, TILE) for length in pair.size_hw)):
+            window = np.s_[max(top - MARGIN, 0) : top + TILE + MARGIN, max(left - MARGIN, 0) : left + TILE + MARGIN]
+            tile = _fused(runner, np.ascontiguousarray(pair.rgb[window]), grey[window], both[window])
+            picture[top : top + TILE, left : left + TILE] = tile[min(top, MARGIN) :, min(left, MARGIN) :][:TILE, :TILE]
+    return picture if valid is None else cv2.copyTo(picture, valid.astype(np.uint8))
+
+
+def check_levels(levels: Levels | None) -> None:
+    if levels is not None and not -np.inf < levels[0] < levels[1] < np.inf:
+        raise MosaicError(f"the thermal levels must be two numbers, the lower first, not {levels[0]} and {levels[1]}.")
+
+
+def model_for(method: str, model: str | Path | None) -> str:
+    if method not in MODELS:
+        raise MosaicError(f"there is no fusion method {method!r}. Choose {' or '.join(MODELS)}.")
+    return str(model or MODELS[method])
+
+
+def thermal_grey(thermal: Thermal, levels: Levels | None = None, valid: np.ndarray | None = None) -> np.ndarray:
+    """The thermal band as it is fused. A camera that gave grey levels has chosen their contrast already."""
+    if levels is None and not thermal.measured:
+        levels = (0, 255)
+    values = thermal.values
+    return to_display(
+        values, levels or thermal.levels or display_levels(values if valid is None else values[valid, None])
+    )
+
+
+def _fused(runner: Runner, rgb: np.ndarray, grey: np.ndarray, both: np.ndarray) -> np.ndarray:
+    luminance = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+    lift = np.zeros(grey.shape, np.float32)
+    if both.any():
+        bands = _continued([luminance, grey], both)
+        lift = 255 * runner(*(np.multiply(band, 1 / 255, dtype=np.float32) for band in bands)).clip(0, 1) - luminance
+    if not both.all():  # the band that is missing is black
+        lift = np.where(both, lift, cv2.subtract(grey, luminance))
+    # The same amount added to each channel leaves Cb and Cr as they were.
+    return cv2.add(rgb.astype(np.int16), cv2.merge([np.rint(lift).astype(np.int16)] * 3), dtype=cv2.CV_8U)
+
+
+def _continued(bands: list[np.ndarray], known: np.ndarray) -> list[np.ndarray]:
+    """Holes take the nearest known pixel, since their rim would count as an edge and leave a halo."""
+    if known.all():
+        return bands
+    holes = (~known).astype(np.uint8)
+    nearest = cv2.distanceTransformWithLabels(holes, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)[1] - 1
+    return [band[known][nearest] for band in bands]

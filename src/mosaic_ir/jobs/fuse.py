@@ -1,0 +1,105 @@
+"""`mosaic fuse`: one colour picture for each pair, or one video."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mosaic_ir import fusion
+from mosaic_ir.errors import MosaicError, Problem
+from mosaic_ir.files.images import write_image
+from mosaic_ir.fusion.picture import check_levels, model_for, thermal_grey
+from mosaic_ir.fusion.runners import load_runner
+from mosaic_ir.inputs import Inputs, open_source
+from mosaic_ir.jobs.batch import run_batch
+from mosaic_ir.jobs.reel import Reel
+from mosaic_ir.jobs.settings import input_settings, model_settings
+from mosaic_ir.pair import Pair
+from mosaic_ir.report.drawing import heat_picture
+from mosaic_ir.report.frames import Frame, write_frame
+from mosaic_ir.report.page import Page, write_page
+from mosaic_ir.report.progress import say
+from mosaic_ir.thermal import Levels
+
+VIDEO = "fused.webm"
+
+
+@dataclass(frozen=True)
+class Fusing:
+    method: fusion.Method = "auto"
+    model: str | None = None  # in place of the method's own
+    levels: Levels | None = None
+    suffix: str = "png"
+
+
+@dataclass(frozen=True)
+class Fused:
+    name: str
+    files: list[str]
+    frame: Frame | None  # for the page
+
+
+def fuse(
+    inputs: Inputs, out: Path, how: Fusing, *, device: str = "auto", overwrite: bool = False, resume: bool = False
+) -> list[Problem]:
+    model = model_for(how.method, how.model)
+    check_levels(how.levels)
+    if inputs.path is None and (inputs.rgb is None) != (inputs.ir is None):
+        raise MosaicError("fusion needs both bands. Give --rgb and --ir, or one path that holds both.")
+    load_runner(model, device)  # a bad model would otherwise fail every frame in turn
+    source = open_source(inputs)
+    fps = source.fps
+    reel = Reel(out, VIDEO) if fps else None
+
+    def process(pairs: list[Pair]) -> Iterator[np.ndarray]:
+        for pair in pairs:
+            if pair.rgb is None or pair.thermal is None:
+                raise MosaicError(f"it has no {'visible' if pair.rgb is None else 'thermal'} band. Fusion needs both.")
+            yield fusion.fuse(pair, levels=how.levels, model=model, device=device)
+
+    def write(pair: Pair, picture: np.ndarray) -> Fused:
+        files = [] if reel else [f"fused/{pair.name}.{how.suffix}"]
+        if reel:
+            reel.add(pair.name, picture)
+            return Fused(pair.name, files, None)
+        write_image(out / files[0], picture)
+        frame = _frame(out, pair, picture, how.levels)
+        return Fused(pair.name, [*files, *frame.files], frame)
+
+    videos = [VIDEO] if reel else []
+    levels = how.levels and list(how.levels)
+    finished = run_batch(
+        source,
+        out,
+        settings={"command": "fuse", "levels": levels, "format": how.suffix}
+        | model_settings(model)
+        | input_settings(inputs),
+        process=process,
+        write=write,
+        record=Fused,
+        files_of=lambda record: record.files,
+        summaries=[*videos, "index.html"],
+        overwrite=overwrite,
+        resume=resume,
+    )
+    if finished is None:
+        return []
+    names = [record.name for record in finished.records]
+    if reel and fps:
+        reel.finish(names, fps)
+    frames = (record.frame for record in finished.records if record.frame)
+    facts = {"Frames": len(names), "Model": Path(model).name}
+    page = Page("Fusion", facts, frames, finished.problems, notes=finished.notes, files=videos, inputs=source.files)
+    write_page(out, page)
+    say(f"Frames: {len(names)}. See {out / 'index.html'}")
+    return finished.problems
+
+
+def _frame(out: Path, pair: Pair, picture: np.ndarray, levels: Levels | None) -> Frame:
+    grid = pair.aligned()
+    assert grid.rgb is not None and grid.thermal
+    layers = {"Visible": grid.rgb, "Thermal": heat_picture(thermal_grey(grid.thermal, levels)), "Fused": picture}
+    return write_frame(out, pair.name, layers, thermal=pair.thermal)

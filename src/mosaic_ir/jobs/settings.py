@@ -1,0 +1,28 @@
+"""What a batch's results depend on, for --resume. Files count by their content, and their folders are not given away."""
+
+from __future__ import annotations
+
+import hashlib
+from pathlib import Path
+
+from mosaic_ir.files.model_file import find_model
+from mosaic_ir.inputs import Inputs
+
+
+def model_settings(model: str) -> dict[str, object]:
+    return {"model": Path(model).name, "model_sha256": None if model == "none" else digest(find_model(model))[:16]}
+
+
+def input_settings(inputs: Inputs) -> dict[str, object]:
+    return {
+        "rig": digest(rig)[:16] if (rig := Path(str(inputs.rig))).is_file() else inputs.rig,
+        "black_hot": inputs.black_hot,
+        "palette": Path(inputs.palette).name if inputs.palette else None,
+        "emissivity": inputs.emissivity,
+        "reflected": inputs.reflected,
+    }
+
+
+def digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

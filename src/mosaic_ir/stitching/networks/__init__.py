@@ -1,0 +1,1 @@
+"""The networks of the wide-angle paper. Importing any of them imports torch."""
