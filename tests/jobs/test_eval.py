@@ -13,6 +13,8 @@ from mosaic_ir.metrics import published
 from tests.datasets import downloads as made
 from tests.datasets.downloads import save
 
+TWO_PROCESSES = "--standalone --local-addr=127.0.0.1 --nproc-per-node=2 --no-python"
+
 
 @pytest.fixture
 def score(mosaic, tmp_path):
@@ -77,15 +79,7 @@ def test_the_files_of_predict_score_as_the_model_does(mosaic, score, trained, tm
 
 def test_two_processes_give_the_scores_of_one(score, trained, tmp_path):
     data, model = trained
-    launch = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--standalone",
-        "--local-addr=127.0.0.1",
-        "--nproc-per-node=2",
-        "--no-python",
-    ]
+    launch = [sys.executable, "-m", "torch.distributed.run", *TWO_PROCESSES.split()]
     command = [Path(sys.executable).with_name("mosaic"), "eval", "--data", data, "--model", model, "--device", "cpu"]
     done = subprocess.run([*launch, *command, "-o", tmp_path / "two"], capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stderr
@@ -145,6 +139,12 @@ def test_frames_that_cannot_be_scored_are_listed_without_their_folder(score, tmp
     assert [problem["name"] for problem in metrics["not_processed"]] == ["00055D"]
     assert "Only 1 of the split's 2 frames were scored." in metrics["notes"]
     assert not any(str(tmp_path) in path.read_text() for path in (tmp_path / "out").glob("*.*"))
+
+
+@pytest.mark.parametrize(("model", "metric"), [("auto", "Qabf"), ("homography", "corner error")])
+def test_fusion_and_placement_need_no_labels(score, tmp_path, model, metric):
+    made.save_pair(tmp_path / "data/vi/a.png", tmp_path / "data/ir/a.png")
+    assert overall(score(tmp_path / "data", "--model", model))[metric] > 0
 
 
 def test_refusals(mosaic, trained, tmp_path):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,8 +15,10 @@ from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.files.model_file import find_model
 from mosaic_ir.files.writing import claim_output
 from mosaic_ir.inference.predictor import Predictor
+from mosaic_ir.jobs import eval_wide_angle
 from mosaic_ir.jobs.eval_report import Data, Evaluation, Subject, print_evaluation, write_evaluation
 from mosaic_ir.jobs.eval_scoring import BANDS, LEAST_SCORE, Row, score_files, score_model
+from mosaic_ir.jobs.settings import digest
 from mosaic_ir.metrics.class_matching import match_classes
 from mosaic_ir.metrics.published import published_for
 from mosaic_ir.report.privacy import folder_hider
@@ -62,6 +63,8 @@ def evaluate(data: Path, split: str | None, trial: Trial, out: Path | None, over
         scored = _files(trial.predictions, dataset, samples)
     elif not any(sample.files for sample in samples):
         raise MosaicError(f"{data} holds labels but no images. Add them, or score result files with --predictions.")
+    elif eval_wide_angle.handles(model):
+        scored = _wide_angle(model, trial, samples)
     else:
         scored = _model(model, trial, dataset, samples)
     if processes.shard()[0]:
@@ -86,9 +89,8 @@ def _model(name: str, trial: Trial, dataset: Dataset, samples: Sequence[Sample])
     if lacking := [bands for bands in trial.bands if bands not in possible]:
         raise MosaicError(f"{dataset.root} lacks a band that --bands {lacking[0]} needs. Use --bands {possible[0]}.")
     bands = [bands for bands in possible if bands in (trial.bands or possible)]
-    with find_model(name).open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    subject = Subject(model.name, digest, model.size, LEAST_SCORE, trial.shift if "shifted" in bands else None)
+    shift = trial.shift if "shifted" in bands else None
+    subject = Subject(model.name, digest(find_model(name)), model.size, LEAST_SCORE, shift)
     notes, leak = list(_unknown_classes(model, dataset, samples)), _seen_in_training(model, dataset)
     rows, problems = score_model(model, dataset, samples, bands, trial.shift)
     return _Scored(subject, rows, problems, notes + leak, comparable=bands[0] == "both" and not leak)
@@ -101,6 +103,13 @@ def _files(path: Path, dataset: Dataset, samples: Sequence[Sample]) -> _Scored:
     if len({box.score for boxes in results.boxes.values() for box in boxes}) == 1:
         notes.append("The boxes have no scores to rank them by, which can lower AP. Have the tool write them.")
     return _Scored(Subject(path.resolve().name), *score_files(results, dataset, samples), notes)
+
+
+def _wide_angle(name: str, trial: Trial, samples: Sequence[Sample]) -> _Scored:
+    if trial.bands or trial.size:
+        raise MosaicError(f"--bands and --size apply to perception models, which {name} is not. Leave them out.")
+    subject = Subject(Path(name).name, digest(find_model(eval_wide_angle.model_of(name))))
+    return _Scored(subject, *eval_wide_angle.score(name, samples, trial.device), notes=[], comparable=False)
 
 
 def _labelled(

@@ -111,7 +111,7 @@ def _tables(evaluation: Evaluation) -> Iterator[Table]:
 def _label(evaluation: Evaluation, row: Row) -> str:
     shifted = f"visible shifted {evaluation.model.shift} px"
     words = {"both": "both bands", "ir": "thermal alone", "rgb": "visible alone", "shifted": shifted}
-    return words.get(row.bands, row.bands) if row.time == "all" else f"  {row.time}"
+    return words.get(row.bands, row.bands) + ("" if row.time == "all" else f", {row.time}")
 
 
 def _cell(scores: Mapping[str, float], key: str) -> str:
