@@ -10,8 +10,8 @@ from mosaic_ir.inference.onnx_backend import INNER
 
 _BEFORE = """
 before (uint8[height, width, 3] rgb, float[height, width] thermal) => (float[1, 4, ?, ?] net_bands)
-<float size = {{{size}}}, float zero = {{0}}, float half = {{0.5}}, float multiple = {{32}}, float two = {{2}}, float huge = {{3e38}},
- int64 one = {{1}}, int64[1] first = {{0}}, int64[1] flat = {{-1}},
+<float size = {{{size}}}, float zero = {{0}}, float half = {{0.5}}, float multiple = {{32}}, float two = {{2}},
+ float huge = {{3e38}}, int64 one = {{1}}, int64[1] first = {{0}}, int64[1] flat = {{-1}},
  int64[2] front = {{0, 1}}, int64[2] back = {{2, 3}}, int64[2] starts = {{0, 0}}, int64[2] pair = {{1, 1}},
  int64 sampled = {{{SAMPLED_SIDE}}}, float[3] quantiles = {{{quantiles}}}, float gain = {{{THERMAL_GAIN}}},
  float least = {{1e-6}}, float top = {{{THERMAL_BOUND}}}, float bottom = {{-{THERMAL_BOUND}}},

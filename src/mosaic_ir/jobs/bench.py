@@ -30,9 +30,8 @@ def bench(model: str, device: str, size: int | None, runs: int) -> None:
         "fuse": lambda: api.fuse(left),
         "stitch two views": lambda: api.stitch([left, right]),
     }
-    print(
-        f"{get_cpu_info().get('brand_raw', platform.machine())}, {psutil.cpu_count()} logical cores, {platform.system()}"
-    )
+    processor = get_cpu_info().get("brand_raw", platform.machine())
+    print(f"{processor}, {psutil.cpu_count()} logical cores, {platform.system()}")
     print(f"the model runs on {predictor.backend.hardware}; 640x480 pairs, {runs} runs each\n")
     width = max(map(len, steps))
     print(f"{'':{width}}  median ms     p99 ms   a second    peak MB")

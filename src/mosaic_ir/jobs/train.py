@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from mosaic_ir.errors import MosaicError
 from mosaic_ir.files.images import write_image
 from mosaic_ir.files.writing import claim_output, write_bytes
 from mosaic_ir.processes import shard, wait
@@ -28,6 +29,10 @@ def train(recipe: Recipe, data: Sequence[Path], out: Path, device: str, overwrit
     run = Run(build_task(recipe, data), recipe, out, choose_device(device))
     if resume and (out / RESUME_FILE).exists():
         run.state.load(out / RESUME_FILE)
+    elif (out / RESUME_FILE).exists() and not overwrite:
+        raise MosaicError(
+            f"{out} holds an earlier run. Go on with --resume, start again with --overwrite, or change -o."
+        )
     if shard()[0] == 0:
         claim_output(out, data, overwrite=overwrite, resume=resume)
         if not resume:

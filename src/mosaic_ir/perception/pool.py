@@ -45,6 +45,8 @@ class DeformableSampling(nn.Module):
     def forward(self, rgb: Tensor, thermal: Tensor) -> Tensor:
         height, width = rgb.shape[2:]
         grid = cell_centres(rgb, height, width) + per_cell(self.offsets(rgb, thermal), height, width)
+        if self.training:  # if a run diverges, a NaN here would crash the backward pass before the loop can say so
+            grid = grid.nan_to_num()
         moved = F.grid_sample(rgb.float(), grid, padding_mode="border", align_corners=False)
         return moved.to(rgb.dtype, memory_format=torch.channels_last)
 

@@ -96,14 +96,18 @@ class Run:
     def _diverged(self) -> MosaicError:
         return MosaicError(f"training diverged by step {self.state.step}; the last checkpoint is kept. Lower `rate`.")
 
-    def _save_state(self) -> None:
+    def _check_weights(self) -> None:
         if not torch.stack([value.isfinite().all() for value in self.state.weights.values()]).all():
             raise self._diverged()
+
+    def _save_state(self) -> None:
+        self._check_weights()
         if self.accelerator.is_main_process:
             self.state.save(self.out / RESUME_FILE)
 
     def _publish(self) -> dict[str, float]:
         """Validate the averaged weights, and write them as the run's models."""
+        self._check_weights()
         with self.state.averaged(), torch.no_grad():
             broadcast(list(self.task.buffers()))  # each process has its own batch statistics
             scores = self.task.eval().validate()

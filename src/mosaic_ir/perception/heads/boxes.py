@@ -71,9 +71,8 @@ def survivors(boxes: Tensor, threshold: float, labels: Tensor | None = None) -> 
     if labels is not None:
         beats = beats & (labels[:, :, None] == labels[:, None])
     matrix, kept = beats.float(), torch.ones_like(boxes[:, None, :, 0])
-    with torch.autocast(boxes.device.type, enabled=False):
-        for _ in range(NMS_ROUNDS):
-            kept = (kept @ matrix == 0).float()
+    for _ in range(NMS_ROUNDS):
+        kept = (kept @ matrix == 0).float()
     return kept[:, 0]
 
 

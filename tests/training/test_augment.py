@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+
+from mosaic_ir import Pair
+from mosaic_ir.datasets.sample import Boxes, Example
+from mosaic_ir.training.augment.crops import cut
+from mosaic_ir.training.augment.settings import Augment
+
+
+def square(with_rgb=True):
+    mask = np.zeros((120, 160), np.uint8)
+    mask[30:70, 90:120] = 1
+    pair = Pair(np.dstack([200 * mask] * 3) if with_rgb else None, 200 * mask)
+    return Example(pair, Boxes(np.float32([[90, 30, 120, 70]]), np.array([0]), np.array([False])), mask)
+
+
+def extent(region):
+    rows, columns = np.nonzero(region)
+    return [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_bands_boxes_and_masks_move_together(seed):
+    augment = Augment(scale=(0.2, 2), stretch=0.3)
+    crop = cut(square(), (240, 320), (128, 192), np.array([105, 50]), augment, np.random.default_rng(seed))
+    for region in (crop.mask == 1, *(crop.bands[..., band] > crop.bands[..., band].max() / 2 for band in (0, 3))):
+        np.testing.assert_allclose(extent(region), crop.boxes[0], atol=1.5)
+    assert np.array_equal(crop.mask == 255, ~crop.valid)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_only_band_that_shows_anything_is_never_dropped(seed):
+    augment = Augment(drop_thermal=1, invent=1, camera=1, smoke=1)
+    crop = cut(square(with_rgb=False), (120, 160), (128, 160), None, augment, np.random.default_rng(seed))
+    assert crop.bands[crop.mask == 1, 3].mean() > crop.bands[crop.mask == 0, 3].mean() + 0.3
