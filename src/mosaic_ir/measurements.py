@@ -52,7 +52,8 @@ def find_hotspots(thermal: Thermal, delta: float) -> list[Hotspot]:
         )
     if not thermal.measured:
         raise MosaicError(
-            "hot spots need measured values, and this thermal band is only a picture. Use the camera's radiometric, 16-bit or float files."
+            "hot spots need measured values, and this thermal band is only a picture. "
+            "Use the camera's radiometric, 16-bit or float files."
         )
     values, known = thermal.values, np.isfinite(thermal.values)
     if not known.any():
@@ -85,4 +86,4 @@ def _surroundings(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     gap = np.ones((side // 16 * 2 + 3,) * 2, np.uint8)
     closed = cv2.morphologyEx(cv2.medianBlur(filled, 5), cv2.MORPH_CLOSE, gap)
     floor = cv2.erode(np.where(known, closed, np.inf), square)
-    return cv2.dilate(np.where(known, floor, -np.inf), square)
+    return cv2.dilate(np.where(floor < np.finfo(np.float32).max, floor, -np.inf), square)

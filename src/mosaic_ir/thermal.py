@@ -49,13 +49,16 @@ def display_levels(values: np.ndarray) -> Levels:
     """The range of the scene, less dead pixels, stuck lines and NaN."""
     step = max(1, int(np.sqrt(values.size / 16384))) | 1
     sample = values[::step, ::step]
+    if min(values.shape) >= 16:  # the median of three diagonal neighbours is never a lone faulty pixel or line
+        a, b, c = (values[i : i - 3 : step, i : i - 3 : step] for i in range(3))
+        sample = np.fmax(np.fmin(a, b), np.fmin(np.fmax(a, b), c))
     sample = np.sort(sample[np.isfinite(sample)]).astype(np.float64)
     if not sample.size:
         return 0.0, 1.0
     ranks = np.rint(np.array([0.002, 0.02, 0.98, 0.999]) * (sample.size - 1)).astype(int)
     low, inner_low, inner_high, high = sample[ranks]
     if reach := inner_high - inner_low:
-        # A tail that lies far from the rest is a fault or a flame. Either would leave the scene without contrast.
+        # A tail that lies far from the rest is a flame or the sun, which would leave the scene without contrast.
         low, high = max(low, inner_low - reach), min(high, inner_high + 3 * reach)
     if high <= low:
         low, high = sample[0], sample[-1]
@@ -80,8 +83,9 @@ class SteadyLevels:
 
     def update(self, values: np.ndarray) -> Levels:
         low, high = now = np.array(display_levels(values))
-        if self._levels is None or low >= self._levels[1] or high <= self._levels[0]:
-            self._levels = now  # easing towards a range that lies wholly elsewhere would show a blank for seconds
+        # Easing away from a blank frame, or towards a range that lies wholly elsewhere, would show nothing for seconds.
+        if self._levels is None or min(high, self._levels[1]) - max(low, self._levels[0]) < (high - low) / 10:
+            self._levels = now
         else:
             self._levels += self._rate * (now - self._levels)
         return float(self._levels[0]), float(self._levels[1])

@@ -72,7 +72,7 @@ def improve_rig(shot: Shot, rig: Rig) -> Rig:
     if _too_small(shot):
         return rig
     start = Fit(rig.thermal_from_rgb)
-    guesses = [start, *map(Fit, find_candidates([shot], (rig.zoom / 1.12, rig.zoom * 1.12)))]
+    guesses = [start, *map(Fit, find_candidates([shot], (rig.zoom / 1.12, rig.zoom * 1.12), degrees=[0]))]
     near = [guess for guess in guesses if _apart(start, guess, [shot]) <= MAX_CORRECTION]
     best = refine([shot], max((refine([shot], guess) for guess in near), key=lambda fit: fit.score))
     if best.score < MIN_SCORE_NEARBY or _apart(start, best, [shot]) > MAX_CORRECTION:

@@ -27,6 +27,8 @@ class Band:
             low, high = display_levels(pixels)
             grey = ((pixels - low) * (255 / (high - low))).clip(-128, 512)
         self._levels = [_shrunk(grey, min(1, _MAX_SIDE / max(self.size_hw)))]
+        if pixels.ndim == 3:
+            _blank_margins(self._levels[0])
 
     def edges(self, grid_from_band: np.ndarray, grid_hw: SizeHW, distortion: float = 0) -> np.ndarray:
         """(H, W) complex64 on a grid: the gradient with its angle doubled, so that its sign drops out."""
@@ -65,9 +67,16 @@ def _shrunk(grey: np.ndarray, scale: float) -> np.ndarray:
     # A mean of what is known, so that scattered gaps close and do not spread.
     total, weight = (
         cv2.resize(part, size_wh, interpolation=cv2.INTER_AREA)
-        for part in (np.nan_to_num(grey), np.float32(~np.isnan(grey)))
+        for part in (np.nan_to_num(grey), np.isfinite(grey).astype(np.float32))
     )
     return total / np.where(weight > 0, weight, np.nan)
+
+
+def _blank_margins(grey: np.ndarray) -> None:
+    """Some cameras pad a photo with black. Where that begins is no edge of the scene."""
+    rows, columns = (np.flatnonzero(grey.max(axis=axis) > 12) for axis in (1, 0))
+    if rows.size:
+        grey[: rows[0]] = grey[rows[-1] + 1 :] = grey[:, : columns[0]] = grey[:, columns[-1] + 1 :] = np.nan
 
 
 def _edge_field(grey: np.ndarray) -> np.ndarray:

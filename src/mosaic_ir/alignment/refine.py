@@ -22,10 +22,8 @@ _CELL, _REACH = 24, 8  # grid pixels: a cell's side, and the largest shift that 
 
 # What a fit may add to the identity, for coordinates from -1 to 1: shifts, scale, turn, stretch, shear and two tilts.
 _ENTRY = np.eye(9).reshape(9, 3, 3)
-_STEPS = np.array(
-    [_ENTRY[2], _ENTRY[5], _ENTRY[0] + _ENTRY[4], _ENTRY[3] - _ENTRY[1]]
-    + [_ENTRY[0] - _ENTRY[4], _ENTRY[1] + _ENTRY[3], _ENTRY[6], _ENTRY[7]]
-)
+_SIMILARITY = _ENTRY[2], _ENTRY[5], _ENTRY[0] + _ENTRY[4], _ENTRY[3] - _ENTRY[1]
+_STEPS = np.array([*_SIMILARITY, _ENTRY[0] - _ENTRY[4], _ENTRY[1] + _ENTRY[3], _ENTRY[6], _ENTRY[7]])
 _BULGE = 8  # the lens's distortion is the ninth freedom
 _FREEDOMS = {"similarity": range(4), "affine": range(6), "lens": (*range(4), _BULGE), "free": range(9)}
 

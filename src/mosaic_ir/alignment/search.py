@@ -16,23 +16,24 @@ _SIDE = 88  # the narrower view is searched at about this many pixels squared, o
 # Steps that move the rim of that view by under two pixels.
 _RATIOS = np.exp(np.arange(0, np.log(MAX_VIEW_RATIO), 0.04))
 _DEGREES = (-2.2, 0, 2.2)
+_CANDIDATES = 12
 
 
 def find_candidates(
-    shots: Sequence[Shot], zooms: tuple[float, float] = (0, np.inf), count: int = 12
+    shots: Sequence[Shot], zooms: tuple[float, float] = (0, np.inf), degrees: Sequence[float] = _DEGREES
 ) -> list[np.ndarray]:
     """Distinct guesses at thermal_from_rgb, the likeliest first. `zooms` bounds `Rig.zoom`."""
     visible, thermal = zip(*shots, strict=True)
     same_view = np.sqrt(np.prod(visible[0].size_hw) / np.prod(thermal[0].size_hw))
     narrower = [ratio for ratio in _RATIOS if zooms[0] <= same_view / ratio <= zooms[1]]
     wider = [ratio for ratio in _RATIOS[1:] if zooms[0] <= same_view * ratio <= zooms[1]]
-    peaks = list(_peaks(thermal, visible, narrower))
-    peaks += [(height, np.linalg.inv(matrix)) for height, matrix in _peaks(visible, thermal, wider)]
+    peaks = list(_peaks(thermal, visible, narrower, degrees))
+    peaks += [(height, np.linalg.inv(matrix)) for height, matrix in _peaks(visible, thermal, wider, degrees)]
     found: list[np.ndarray] = []
     for _, matrix in sorted(peaks, key=lambda peak: -peak[0]):
         if all(disagreement(matrix, other, shots[0]) > 0.04 for other in found):
             found.append(matrix)
-        if len(found) == count:
+        if len(found) == _CANDIDATES:
             break
     return found
 
@@ -51,7 +52,9 @@ def disagreement(first: np.ndarray, second: np.ndarray, shot: Shot) -> float:
     return float(np.linalg.norm(moved, axis=1).mean() / max(*(high - low), 1))
 
 
-def _peaks(narrow: Sequence[Band], wide: Sequence[Band], ratios: Sequence[float]) -> Iterator[tuple[float, np.ndarray]]:
+def _peaks(
+    narrow: Sequence[Band], wide: Sequence[Band], ratios: Sequence[float], degrees: Sequence[float]
+) -> Iterator[tuple[float, np.ndarray]]:
     """(height, narrow_from_wide) where the narrow view fits into a view `ratio` times as wide."""
     if not ratios:
         return
@@ -59,7 +62,7 @@ def _peaks(narrow: Sequence[Band], wide: Sequence[Band], ratios: Sequence[float]
     scale = _SIDE / np.sqrt(narrow_hw.prod())
     height, width = (fft.next_fast_len(int(2 * side * scale) + 1, real=True) for side in narrow_hw)
     canvas_hw = height, width
-    placings = [_centred(narrow[0].size_hw, canvas_hw, scale, angle) for angle in _DEGREES]
+    placings = [_centred(narrow[0].size_hw, canvas_hw, scale, angle) for angle in degrees]
     templates = [fft.fft2([band.edges(placing, canvas_hw) for placing in placings]).conj() for band in narrow]
     for ratio in ratios:
         wide_scale = ratio * _SIDE / np.sqrt(wide_hw.prod())

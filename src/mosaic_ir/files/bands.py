@@ -32,6 +32,10 @@ class Bands:
     rig: Rig | None = None  # by the camera's own account
     zoom: float | None = None  # visible pixels for each thermal pixel, by the lenses' focal lengths
 
+    @property
+    def complete(self) -> bool:
+        return self.rgb is not None and self.thermal is not None
+
 
 def read_rgb(path: str | Path) -> np.ndarray:
     return _Picture(path).rgb()
@@ -45,7 +49,7 @@ def read_bands(rgb: Path | None, ir: Path | None, options: ThermalOptions = _AS_
     """A file for each band."""
     if rgb is None or ir is None:
         return Bands(read_rgb(rgb) if rgb else None, read_thermal(ir, options) if ir else None)
-    if rgb == ir and (bands := read_together(rgb, options)).rgb is not None and bands.thermal:
+    if rgb == ir and (bands := read_together(rgb, options)).complete:
         return bands
     first, second = _Picture(rgb), _Picture(ir)
     visible = first.rgb()
@@ -66,10 +70,9 @@ def read_together(path: Path, options: ThermalOptions = _AS_RECORDED, *, thermal
         return Bands(photo, measured, None if photo is None else picture.flir.rig(photo, measured))
     if not picture.radiometric and meaning.has_thermal_channel(picture.pixels):
         return Bands(picture.rgb(), picture.thermal(options))
-    if thermal or options.palette or picture.radiometric or meaning.is_measured(picture.pixels):
+    if thermal or options.palette or picture.radiometric or meaning.looks_thermal(picture.pixels):
         return Bands(thermal=picture.thermal(options))
-    rgb = picture.rgb()
-    return Bands(thermal=picture.thermal(options)) if meaning.looks_thermal(rgb) else Bands(rgb)
+    return Bands(picture.rgb())
 
 
 def write_thermal(path: Path, thermal: Thermal) -> None:

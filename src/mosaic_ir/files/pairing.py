@@ -17,12 +17,15 @@ from mosaic_ir.files.video import VIDEO_SUFFIXES
 from mosaic_ir.files.writing import STATE
 
 VISIBLE_NAMES = frozenset({"vi", "vis", "visible", "visual", "rgb", "color", "colour", "optical", "eo", "v", "w", "z"})
-THERMAL_NAMES = frozenset({"ir", "inf", "infrared", "thermal", "therm", "th", "tir", "lwir", "t"})
+THERMAL_NAMES = frozenset({"ir", "inf", "infrared", "thermal", "therm", "tir", "lwir", "t"})
 
 _SUFFIXES = IMAGE_SUFFIXES | VIDEO_SUFFIXES
 _SIDE_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN"}
-_LABEL_FOLDER = re.compile(r"label|annotation|^masks?$|^gt$", re.IGNORECASE)
-_BAND_WORD = re.compile(rf"(?<![a-z])({'|'.join(sorted(VISIBLE_NAMES | THERMAL_NAMES))})(?![a-z])", re.IGNORECASE)
+_LABEL_FOLDER = re.compile(r"(label|annotation)[^/]*/|(^|/)(masks?|gt)/", re.IGNORECASE)
+# A word may touch digits, as in ir001. A letter may not run into them, or v2 and 2024-05-01T12 would name bands.
+_BAND_WORD = re.compile(
+    rf"(?<![a-z])({'|'.join(sorted(VISIBLE_NAMES | THERMAL_NAMES))})(?![a-z])(?:(?<=[a-z]{{2}})|(?!\d))", re.IGNORECASE
+)
 
 Named = dict[Path, str]  # each file with its path below the input folder, without the suffix
 
@@ -100,7 +103,7 @@ def _expand(given: str | Path) -> Named:
     elif glob.has_magic(str(given)):
         hits = map(Path, sorted(glob.glob(os.path.expanduser(given), recursive=True)))  # noqa: PTH111, PTH207
         files = [hit for hit in hits if hit.suffix.lower() in _SUFFIXES and hit.is_file()]
-        root = Path(os.path.commonpath([file.parent for file in files] or ["."]))
+        root = Path(os.path.commonpath([file.parent for file in files] or [Path()]))
     else:
         raise MosaicError(f"{given} does not exist. Check the path.")
     if not files:
@@ -109,28 +112,36 @@ def _expand(given: str | Path) -> Named:
 
 
 def _sort_out(files: Named, root: Path) -> Listing:
-    """Files of both bands under one folder, told apart by the names of their folders or by their own."""
-    kept = {file: name for file, name in files.items() if not any(map(_LABEL_FOLDER.search, name.split("/")[:-1]))}
-    visible, thermal, in_folders = {}, {}, False
-    for file, name in (kept or files).items():
+    """Files of both bands under one folder, told apart by the names of their folders or else by their own."""
+    files = {file: name for file, name in files.items() if not _LABEL_FOLDER.search(name)} or files
+    by_folder: defaultdict[str | None, Named] = defaultdict(dict)
+    by_stem: defaultdict[str | None, Named] = defaultdict(dict)
+    for file, name in files.items():
         *folders, stem = name.split("/")
-        if banded := [folder for folder in folders if _band_of(folder)]:
-            band, in_folders = _band_of(banded[-1]), True
-            folders[folders.index(banded[-1])] = _without_band(banded[-1])
-        elif not (band := _band_of(stem)):
-            continue
-        (visible if band == "rgb" else thermal)[file] = "/".join(filter(None, [*folders, stem]))
-    listing = _pair_up(visible, thermal, root.resolve().name)
-    rest = {file: name for file, name in (kept or files).items() if file not in visible and file not in thermal}
-    if in_folders and visible and thermal:
-        notes = [f"{len(rest)} files outside the bands' folders were passed over, such as {min(rest)}."] if rest else []
-        return replace(listing, notes=listing.notes + notes)
-    if not listing.matches:
-        listing = Listing(
-            [Match(name, file, None) for file, name in visible.items()]
-            + [Match(name, None, file, together=True) for file, name in thermal.items()]
-        )
-    return replace(listing, matches=listing.matches + [Match(name, file, None, True) for file, name in rest.items()])
+        banded = next((folder for folder in reversed(folders) if _band_of(folder)), "")
+        rest = [_without_band(folder) if folder == banded else folder for folder in folders]
+        by_folder[_band_of(banded)][file] = "/".join(filter(None, [*rest, stem]))
+        by_stem[_band_of(stem)][file] = name
+    listing = _pair_up(by_stem["rgb"], by_stem["ir"], root.resolve().name)
+    if by_folder["rgb"] and by_folder["ir"]:
+        in_folders = _pair_up(by_folder["rgb"], by_folder["ir"])
+        if others := by_folder[None]:
+            in_folders.notes.append(
+                f"{len(others)} file(s) outside the bands' folders were passed over, such as {min(others)}."
+            )
+        if len(in_folders.matches) >= len(listing.matches):
+            return in_folders
+    if listing.matches:
+        return replace(listing, matches=listing.matches + [_lone(*item) for item in by_stem[None].items()])
+    return Listing([_lone(*item) for item in files.items()])
+
+
+def _lone(file: Path, name: str) -> Match:
+    """A file without a partner. Its content tells its band, unless it lies in a folder named for one."""
+    folder = file.absolute().parent.name.lower()
+    if folder in THERMAL_NAMES:
+        return Match(name, None, file, together=True)
+    return Match(name, file, None, together=folder not in VISIBLE_NAMES)
 
 
 def _pair_up(visible: Named, thermal: Named, fallback_name: str = "pair") -> Listing:

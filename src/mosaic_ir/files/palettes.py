@@ -23,11 +23,8 @@ _CAMERA_PALETTES = {
     "aec300 ddd400 b98a00 974000 7e0203 9d1212 bc2222 da3637 e57777 f1b8b8 fcf8f7",
 }
 # The circle of hues is in use in both directions, so a picture cannot tell which end is hot.
-_HUES = {
-    "blue-to-red": "0000ff 00ffff 00ff00 ffff00 ff0000",
-    "red-to-blue": "ff0000 ffff00 00ff00 00ffff 0000ff aa00ff",
-}
-_PLOTTING = ("inferno", "magma", "plasma", "viridis", "jet", "turbo", "hot", "parula")
+_HUES = ("blue-to-red", "red-to-blue")
+_PLOTTING = ("inferno", "magma", "plasma", "viridis", "cividis", "jet", "turbo", "hot", "parula", "ocean")
 NAMES = ("grey", *_CAMERA_PALETTES, *_PLOTTING, *_HUES)
 
 # Luma, and chroma at half weight: JPEG and video keep chroma at half the resolution.
@@ -57,6 +54,9 @@ class Palette:
         distances = self._nearest(colours)[1]
         return float(np.sort(distances)[len(distances) * 3 // 4] + distances.mean() / 10)  # the mean breaks ties
 
+    def shades_in(self, rgb: np.ndarray) -> int:
+        return len(np.unique(self._nearest(_sample(rgb))[0]))
+
     @cached_property
     def _known(self) -> np.ndarray:
         """The distance and place, a byte each, of every 24-bit colour met so far; 0 for the others."""
@@ -71,7 +71,7 @@ class Palette:
 class _Grey(Palette):
     def intensity(self, rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         red, green, blue = cv2.split(rgb)
-        return cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), cv2.max(cv2.absdiff(red, green), cv2.absdiff(blue, green)) >> 2
+        return cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), cv2.max(cv2.absdiff(red, green), cv2.absdiff(blue, green)) // 4
 
 
 GREY = _Grey("grey", np.array([[0, 0, 0], [255, 255, 255]]))
@@ -87,9 +87,11 @@ def recognise(rgb: np.ndarray) -> Palette | None:
     if colourfulness(rgb) <= 4:
         return GREY
     colours = _sample(rgb)
-    best = min(_known_palettes(), key=lambda palette: palette.misfit(colours))
-    # A dim photo lies near any palette's dark end. It does not lie nearer to that than to grey.
-    fits = best.misfit(colours) <= min(_MAX_MISFIT, GREY.misfit(colours) / 4)
+    shortlist = sorted(_known_palettes(), key=lambda palette: palette.misfit(colours[::13]))[:3]
+    best = min(shortlist, key=lambda palette: palette.misfit(colours))
+    # A dim photo, or a stretch of an unknown palette, may lie near a known one. It does not also run along it.
+    extent = float(np.linalg.norm((colours @ _TO_YCC).std(axis=0)))
+    fits = best.misfit(colours) <= min(_MAX_MISFIT, GREY.misfit(colours) / 4, max(1, 0.22 * extent))
     return best if fits and best.name not in _HUES else None
 
 
@@ -113,15 +115,17 @@ def _known_palettes() -> list[Palette]:
     def parsed(text: str) -> np.ndarray:
         return np.frombuffer(bytes.fromhex(text), np.uint8).reshape(-1, 3)
 
-    ramp = np.arange(256, dtype=np.uint8)[None]
-    plotting = {
-        name: cv2.applyColorMap(ramp, getattr(cv2, f"COLORMAP_{name.upper()}"))[0, :, ::-1] for name in _PLOTTING
-    }
+    def opencv(name: str) -> np.ndarray:
+        ramp = np.arange(256, dtype=np.uint8)[None]
+        return cv2.applyColorMap(ramp, getattr(cv2, f"COLORMAP_{name.upper()}"))[0, :, ::-1]
+
     return [
-        *(Palette(name, parsed(text)) for name, text in (_CAMERA_PALETTES | _HUES).items()),
+        *(Palette(name, parsed(text)) for name, text in _CAMERA_PALETTES.items()),
         # Cameras define their palettes in video range, 16 to 235, and some exports leave them there.
         *(Palette(name, 16 + parsed(text) * 0.865) for name, text in _CAMERA_PALETTES.items()),
-        *(Palette(name, colours) for name, colours in plotting.items()),
+        *(Palette(name, opencv(name)) for name in _PLOTTING),
+        Palette("blue-to-red", parsed("0000ff 00ffff 00ff00 ffff00 ff0000")),
+        Palette("red-to-blue", opencv("rainbow")),
     ]
 
 

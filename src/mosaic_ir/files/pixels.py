@@ -60,10 +60,19 @@ def is_measured(pixels: np.ndarray) -> bool:
     )
 
 
-def looks_thermal(rgb: np.ndarray) -> bool:
-    """In a known palette, or in a grey with none of the colour that even a dim photo has."""
+def looks_thermal(pixels: np.ndarray) -> bool:
+    """Measured, in false colour, or in a grey with none of the colour that even a dim photo has."""
+    if is_measured(pixels):
+        return True
+    rgb = to_rgb(pixels, "")
+    return colourfulness(rgb) < 0.5 or _in_false_colour(rgb)
+
+
+def _in_false_colour(rgb: np.ndarray) -> bool:
     palette = recognise(rgb)
-    return palette is not None and (palette is not GREY or colourfulness(rgb) < 0.5)
+    return (
+        palette is not None and palette is not GREY and palette.shades_in(rgb) >= 16
+    )  # a few flat colours prove nothing
 
 
 def to_rgb(pixels: np.ndarray, name: object) -> np.ndarray:
@@ -103,11 +112,14 @@ def find_palette(rgb: np.ndarray, name: object, options: ThermalOptions) -> Pale
 
 
 def check_order(rgb: np.ndarray, ir: np.ndarray, names: tuple[object, object], options: ThermalOptions) -> None:
-    """Notice a dim photo, which passes for grey, given as the thermal band of a picture that has no colour at all."""
-    if options.palette or ir.ndim == 2 or ir.dtype != np.uint8 or has_thermal_channel(ir):
+    """Notice swapped bands by their colours. Two grey pictures cannot be told apart."""
+    if options.palette or ir.dtype != np.uint8 or has_thermal_channel(ir):
         return
-    ir = ir[..., :3]
-    if colourfulness(ir) > 1 and recognise(ir) in (GREY, None) and looks_thermal(rgb):
+    if colourfulness(rgb) < 0.5:
+        swapped = ir.ndim == 3 and colourfulness(ir[..., :3]) > 1 and not _in_false_colour(ir[..., :3])
+    else:
+        swapped = _in_false_colour(rgb) and not (ir.ndim == 3 and _in_false_colour(ir[..., :3]))
+    if swapped:
         raise WrongBandError(
             f"--rgb and --ir seem to be swapped: {names[0]} looks thermal and {names[1]} looks like a photo. "
             "Swap them, or give --palette if they are right."

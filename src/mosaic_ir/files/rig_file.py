@@ -42,5 +42,7 @@ def read_rig(path: Path) -> Rig:
 
 
 def write_rig(path: Path, rig: Rig) -> None:
-    stored = _Stored(**vars(rig) | {"format_version": 1, "thermal_from_rgb": rig.thermal_from_rgb.tolist()})
+    stored = _Stored.model_validate(
+        vars(rig) | {"format_version": 1, "thermal_from_rgb": rig.thermal_from_rgb.tolist()}
+    )
     write_bytes(path, stored.model_dump_json(indent=2).encode() + b"\n")

@@ -17,13 +17,14 @@ from mosaic_ir.files.writing import whole_file
 from mosaic_ir.limits import check_pixels
 
 VIDEO_SUFFIXES = frozenset({".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".wmv", ".mpg", ".mpeg", ".mts", ".ts"})
+_GREY_16 = int.from_bytes(b"Y1\0\x10", "little")
 
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # damage is reported once, in our words
 
 
 class Frame(NamedTuple):
     time: float  # seconds from the first frame
-    rgb: np.ndarray
+    pixels: np.ndarray  # (H, W, 3) uint8 RGB, or (H, W) uint16
 
 
 class Video:
@@ -35,7 +36,8 @@ class Video:
             fps, count = capture.get(cv2.CAP_PROP_FPS), capture.get(cv2.CAP_PROP_FRAME_COUNT)
             if not capture.read()[0] or not fps > 0:
                 raise MosaicError(
-                    f"{path} yields no frame: it is damaged, or in a codec that cannot be read. Copy it again, or convert it to MP4."
+                    f"{path} yields no frame: it is damaged, or in a codec that cannot be read. "
+                    "Copy it again, or convert it to MP4."
                 )
         self.fps = fps
         self.count = int(count) if 0 < count < 1e9 else None  # as the file declares it
@@ -43,13 +45,15 @@ class Video:
     def frames(self, start: float = 0) -> Generator[Frame]:
         """From about `start` seconds on."""
         with self._capture() as capture:
+            if capture.get(cv2.CAP_PROP_CODEC_PIXEL_FORMAT) == _GREY_16:
+                capture.set(cv2.CAP_PROP_CONVERT_RGB, 0)  # or the counts would be cut to their top 8 bits
             if start:
                 capture.set(cv2.CAP_PROP_POS_MSEC, 1000 * start)
             time = -1 / self.fps
-            while (bgr := capture.read()[1]) is not None:
+            while (pixels := capture.read()[1]) is not None:
                 stamp = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
                 time = stamp if stamp > time else time + 1 / self.fps  # some streams carry no stamps
-                yield Frame(time, cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB))
+                yield Frame(time, pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB))
 
     @contextmanager
     def _capture(self) -> Iterator[cv2.VideoCapture]:

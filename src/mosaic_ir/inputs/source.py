@@ -76,7 +76,7 @@ class Source(ABC):
         """The sampled pairs that have both bands. Raises if there is none."""
         found = False
         for bands in self.sample(count):
-            if bands.rgb is not None and bands.thermal:
+            if bands.complete:
                 found = True
                 yield bands
         if not found:
@@ -109,7 +109,8 @@ class Source(ABC):
         if offset := find_offset(shots):
             self._note(
                 f"The bands have one size but were far out of line, so they were aligned, with confidence "
-                f"{offset.confidence}. Results are in the thermal band's pixels. --rig {NO_RIG} leaves them as they are."
+                f"{offset.confidence}. Results are in the thermal band's pixels. "
+                f"--rig {NO_RIG} leaves them as they are."
             )
         return offset
 

@@ -33,7 +33,7 @@ class StillSource(Source):
 
     def prepare(self) -> None:
         if any(len(match.files) == 2 for match in self.matches):
-            self._rig_of(self._setups[self._largest_group[0]])
+            self._rig_of(self._setups[self._main_group[0]])
 
     def pairs(self, skip: Container[str] = (), shard: tuple[int, int] = (0, 1)) -> Iterator[Pair | Problem]:
         for match in self.matches[shard[0] :: shard[1]]:
@@ -52,10 +52,10 @@ class StillSource(Source):
                 yield pair
 
     def sample(self, count: int) -> Iterator[Bands]:
-        return self._sample(self._largest_group, count)
+        return self._sample(self._main_group, count)
 
     def _adopt(self, rig: Rig) -> None:
-        self._rigs[self._setups[self._largest_group[0]]] = rig
+        self._rigs[self._setups[self._main_group[0]]] = rig
 
     def _read(self, match: Match) -> Bands:
         if match.together:
@@ -119,9 +119,15 @@ class StillSource(Source):
                 setups[match] = tuple((header.size_hw, header.orientation, header.focal_35mm) for header in headers)
         return setups
 
-    @property
-    def _largest_group(self) -> list[Match]:
-        return max(self._groups.values(), key=len)
+    @cached_property
+    def _main_group(self) -> list[Match]:
+        """The largest of those with both bands, if there are any."""
+        groups = sorted(self._groups.items(), key=lambda item: -len(item[1]))
+        for setup, group in groups:
+            with suppress(MosaicError):
+                if len(setup) == 2 or (group[0].together and self.read(group[0]).complete):
+                    return group
+        return groups[0][1]
 
     @cached_property
     def _groups(self) -> dict[_Setup, list[Match]]:

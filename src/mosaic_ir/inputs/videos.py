@@ -8,20 +8,19 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
-import cv2
 import numpy as np
 
 from mosaic_ir.errors import Problem
 from mosaic_ir.files.bands import Bands
 from mosaic_ir.files.pairing import Listing, Match
 from mosaic_ir.files.palettes import GREY, Palette
-from mosaic_ir.files.pixels import check_order, find_palette, looks_thermal, to_thermal
-from mosaic_ir.files.video import Frame, Video
+from mosaic_ir.files.pixels import check_order, find_palette, looks_thermal, to_rgb, to_thermal
+from mosaic_ir.files.video import Video
 from mosaic_ir.inputs.source import CHECKED, POOLED, Inputs, Source, spread
+from mosaic_ir.inputs.timing import Freezes, Track, by_time
 from mosaic_ir.pair import Pair
 from mosaic_ir.thermal import SteadyLevels, Thermal
 
-MIN_FREEZE = 0.25  # seconds; a 9 Hz camera repeats each frame for less
 MAX_OVERHANG = 1.0  # seconds by which one video may outlast the other before that counts as a problem
 
 
@@ -33,7 +32,7 @@ class VideoSource(Source):
         self.videos = [Video(file) for file in match.files]
         self.fps, self.count = self.videos[0].fps, self.videos[0].count
         self._rgb, self._ir = self.videos[0] if match.rgb else None, self.videos[-1] if match.ir else None
-        if match.together and self._rgb and (inputs.palette or looks_thermal(_frame_at(self._rgb, 0)[0])):
+        if match.together and self._rgb and (inputs.palette or all(map(looks_thermal, _glimpses(self._rgb)))):
             self._rgb, self._ir = None, self._rgb
 
     def prepare(self) -> None:
@@ -41,19 +40,19 @@ class VideoSource(Source):
             self._rig = self._pooled_rig(self.sample(CHECKED if self._rgb.size_hw == self._ir.size_hw else POOLED))
 
     def pairs(self, skip: Container[str] = (), shard: tuple[int, int] = (0, 1)) -> Iterator[Pair | Problem]:
-        levels, freezes, skew = SteadyLevels(2 * self.videos[0].fps), _Freezes(), 0.0
-        tracks = [_Track(video) for video in self.videos]
-        for index, (lead, other) in enumerate(_by_time(tracks[0], tracks[-1])):
+        levels, freezes, skew = SteadyLevels(2 * self.videos[0].fps), Freezes(), 0.0
+        tracks = [Track(video) for video in self.videos]
+        for index, (lead, other) in enumerate(by_time(tracks[0], tracks[-1])):
             # Skipped frames are looked at too, so that levels and findings do not depend on the share.
-            thermal = self._thermal(other.rgb) if self._ir else None
+            thermal = self._thermal(other.pixels) if self._ir else None
             frozen = False
             if thermal:
                 thermal = replace(thermal, levels=levels.update(thermal.values))
-                frozen = freezes.update(lead, other)
+                frozen = freezes.update(lead, thermal.values)
             skew = max(skew, abs(other.time - lead.time))
             name = f"{self.name}/{index:06d}"
             if index % shard[1] == shard[0] and name not in skip:
-                rgb = lead.rgb if self._rgb else None
+                rgb = to_rgb(lead.pixels, self.videos[0].path) if self._rgb else None
                 yield Pair(
                     rgb, thermal, name=name, time=lead.time, rig=self._rig, skew=other.time - lead.time, frozen=frozen
                 )
@@ -72,22 +71,22 @@ class VideoSource(Source):
         for index in spread(max(1, int(seconds * fps)), count):
             frames = [frame for video in self.videos for frame in _frame_at(video, index / fps)]
             if len(frames) == len(self.videos):
-                if self._rgb and self._ir:
-                    check_order(frames[0], frames[1], (self._rgb.path, self._ir.path), self._options)
-                yield Bands(frames[0] if self._rgb else None, self._thermal(frames[-1]) if self._ir else None)
+                rgb = to_rgb(frames[0], self._rgb.path) if self._rgb else None
+                if rgb is not None and self._ir:
+                    check_order(rgb, frames[1], (self.videos[0].path, self._ir.path), self._options)
+                yield Bands(rgb, self._thermal(frames[-1]) if self._ir else None)
 
-    def _thermal(self, rgb: np.ndarray) -> Thermal:
-        return to_thermal(rgb, self.videos[-1].path, self._options, self._palette)
+    def _thermal(self, pixels: np.ndarray) -> Thermal:
+        return to_thermal(pixels, self.videos[-1].path, self._options, self._palette if pixels.ndim == 3 else None)
 
     @cached_property
     def _palette(self) -> Palette:
-        """One for the whole video, since two that look alike would make the values jump. It may open on black."""
+        """One for the whole video, since two that look alike would make the values jump."""
         video = self.videos[-1]
-        frames = (rgb for index in (0, *spread(video.count or 1, 2)) for rgb in _frame_at(video, index / video.fps))
-        found = [find_palette(rgb, video.path, self._options) for rgb in frames]
+        found = [find_palette(rgb, video.path, self._options) for rgb in _glimpses(video)]
         return max(found, key=lambda palette: (palette is not GREY, found.count(palette)))
 
-    def _left_over(self, tracks: list[_Track]) -> Iterator[Problem]:
+    def _left_over(self, tracks: list[Track]) -> Iterator[Problem]:
         end = min(track.end for track in tracks)
         for track in tracks:
             video = track.video
@@ -104,59 +103,12 @@ class VideoSource(Source):
                     self._note(f"{video.path.name}: {reason}")
 
 
-class _Track:
-    """A video being played, with one frame of lookahead."""
-
-    def __init__(self, video: Video) -> None:
-        self.video, self._frames = video, video.frames()
-        self.now = next(self._frames)
-        self.next = next(self._frames, None)
-
-    @property
-    def end(self) -> float:
-        return self.now.time + 1 / self.video.fps
-
-    def advance(self) -> bool:
-        if self.next is None:
-            return False
-        self.now, self.next = self.next, next(self._frames, None)
-        return True
-
-
-def _by_time(lead: _Track, other: _Track) -> Iterator[tuple[Frame, Frame]]:
-    """Each frame of `lead` with the nearest of `other`, until either ends. The two may be one."""
-    while True:
-        time = lead.now.time
-        while other.next and abs(other.next.time - time) < abs(other.now.time - time):
-            other.advance()
-        if other.next is None and time > other.end - 0.001:
-            return
-        yield lead.now, other.now
-        if not lead.advance():
-            return
-
-
-class _Freezes:
-    """The spans in which a thermal camera repeats one frame, as it does while it recalibrates."""
-
-    def __init__(self) -> None:
-        self.spans: dict[float, float] = {}
-        self._held: tuple[float, np.ndarray, np.ndarray] | None = None  # since when, and both bands at that time
-
-    def update(self, visible: Frame, thermal: Frame) -> bool:
-        scene, heat = (
-            cv2.resize(frame.rgb[..., 1], (80, 60), interpolation=cv2.INTER_AREA) for frame in (visible, thermal)
-        )
-        if self._held is None or cv2.absdiff(heat, self._held[2]).max() > 3:  # less is the codec's doing
-            self._held = visible.time, scene, heat
-        since, scene_then, _ = self._held
-        # A scene in which nothing moves is not a freeze. With one video there is no telling the two apart.
-        if visible.time - since >= MIN_FREEZE and (since in self.spans or cv2.absdiff(scene, scene_then).max() > 24):
-            self.spans[since] = visible.time
-        return since in self.spans
+def _glimpses(video: Video) -> list[np.ndarray]:
+    """A few frames, since the first may be black."""
+    return [pixels for index in (0, *spread(video.count or 1, 2)) for pixels in _frame_at(video, index / video.fps)]
 
 
 def _frame_at(video: Video, seconds: float) -> list[np.ndarray]:
     """The frame, or none past the end."""
     with closing(video.frames(seconds)) as frames:
-        return [frame.rgb for frame in islice(frames, 1)]
+        return [frame.pixels for frame in islice(frames, 1)]

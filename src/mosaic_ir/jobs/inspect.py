@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from mosaic_ir.alignment.calibrate import AlignmentError
 from mosaic_ir.datasets.inspection import inspect_dataset
 from mosaic_ir.datasets.layouts import is_dataset, open_dataset
 from mosaic_ir.errors import MosaicError, Problem
@@ -56,7 +57,9 @@ def _inspect_dataset(path: Path, show: Callable[[str], None]) -> list[Problem]:
 
 
 def _inspect_stills(source: StillSource, show: Callable[[str], None], raising: bool) -> list[Problem]:
-    problems, lines = [], []
+    unaligned = _alignment_problems(source)
+    problems: list[Problem] = []
+    lines: list[str] = []
     with progress("Frames", source.count, show=len(source.matches) > LISTED) as advance:
         for match in source.matches:
             try:
@@ -67,13 +70,13 @@ def _inspect_stills(source: StillSource, show: Callable[[str], None], raising: b
                 problems.append(Problem(match.name, str(error)))
             else:
                 if len(lines) < LISTED:
-                    lines.append(f"{' + '.join(file.name for file in match.files)}: {_describe(bands)}")
+                    lines.append(f"{match.name} ({' + '.join(file.name for file in match.files)}): {_describe(bands)}")
             advance()
     if more := len(source.matches) - len(problems) - len(lines):
         lines.append(f"and {more} more, all readable")
     for line in lines:
         show(line)
-    return problems or _alignment_problems(source)
+    return problems + unaligned
 
 
 def _inspect_video(source: VideoSource, show: Callable[[str], None]) -> list[Problem]:
@@ -89,7 +92,7 @@ def _inspect_video(source: VideoSource, show: Callable[[str], None]) -> list[Pro
 def _alignment_problems(source: Source) -> list[Problem]:
     try:
         source.prepare()
-    except MosaicError as error:
+    except AlignmentError as error:
         return [Problem(source.name, str(error))]
     return []
 
