@@ -11,6 +11,7 @@ from mosaic_ir.files.bands import write_thermal
 from mosaic_ir.files.images import read_image, write_image
 from mosaic_ir.files.video import Video, VideoWriter
 from mosaic_ir.thermal import Thermal, to_display
+from tests.cameras import flir_counts, flir_jpeg
 
 
 def add_pair(folder, name, size_hw=(45, 61), warm=True):
@@ -82,6 +83,18 @@ def test_hot_spots_need_no_model(mosaic, pairs, out):
         41.5,
     ]
     assert [len(image["hotspots"]) for image in written(out)["images"]] == [1, 1, 0]
+
+
+def test_an_emissivity_override_is_used_and_recorded(mosaic, tmp_path, out):
+    celsius = np.full((60, 80), 20.0)
+    celsius[20:26, 30:36] = 50
+    (file := tmp_path / "FLIR1.jpg").write_bytes(flir_jpeg(flir_counts(celsius, emissivity=0.6)))
+    assert mosaic("predict", file, "--model", "none", "--hotspots", 5, "--emissivity", 0.6, "-o", out).status == 0
+    (spot,) = rows(out / "hotspots.csv")
+    assert float(spot["highest"]) == pytest.approx(50, abs=0.1)
+    assert (spot["emissivity"], spot["overridden"]) == ("0.6", "True")
+    assert written(out)["images"][0]["radiometry"]["overridden"]
+    assert "(overridden)" in (out / "index.html").read_text()
 
 
 def test_bad_frames_are_listed_and_the_rest_is_done(mosaic, pairs, out):

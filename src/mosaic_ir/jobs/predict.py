@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
@@ -10,7 +9,6 @@ from pathlib import Path
 
 from mosaic_ir import api
 from mosaic_ir.errors import MosaicError, Problem
-from mosaic_ir.files.model_file import find_model
 from mosaic_ir.inference.predictor import Predictor
 from mosaic_ir.inputs import Inputs, open_source
 from mosaic_ir.jobs.batch import Finished, run_batch
@@ -18,6 +16,7 @@ from mosaic_ir.jobs.predict_finds import HotFind, hotspots_in
 from mosaic_ir.jobs.predict_lists import list_names, write_lists
 from mosaic_ir.jobs.predict_outputs import Predicted, write_prediction
 from mosaic_ir.jobs.reel import Reel
+from mosaic_ir.jobs.settings import input_settings, model_settings
 from mosaic_ir.pair import Pair
 from mosaic_ir.report.page import Page, write_page
 from mosaic_ir.report.privacy import folder_hider
@@ -64,7 +63,8 @@ def predict(
         prediction, spots = result
         return write_prediction(out, pair, prediction, hotspots=spots, reel=reel, on_page=on_page)
 
-    settings, files = _settings(inputs, search), [*[VIDEO] * bool(reel), *list_names(bool(classes), hot)]
+    settings = {"command": "predict"} | asdict(search) | model_settings(search.model) | input_settings(inputs)
+    files = [*[VIDEO] * bool(reel), *list_names(bool(classes), hot)]
     finished = run_batch(
         source,
         out,
@@ -99,26 +99,6 @@ def _predictions(model: Predictor | None, pairs: list[Pair], search: Search) -> 
     if model:
         return [found for _, found in model.predict_many(pairs, min_score=search.min_score, tile=search.tile)]
     return [Prediction()] * len(pairs)
-
-
-def _settings(inputs: Inputs, search: Search) -> dict[str, object]:
-    """All that the results depend on. Files count by their content, and their folders are not given away."""
-
-    def digest(path: Path) -> str:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:16]
-
-    return {
-        "command": "predict",
-        **asdict(search),
-        "model": Path(search.model).name,
-        "model_sha256": None if search.model == "none" else digest(find_model(search.model)),
-        "rig": digest(rig) if (rig := Path(str(inputs.rig))).is_file() else inputs.rig,
-        "black_hot": inputs.black_hot,
-        "palette": Path(inputs.palette).name if inputs.palette else None,
-        "emissivity": inputs.emissivity,
-        "reflected": inputs.reflected,
-    }
 
 
 def _page(finished: Finished[Predicted], search: Search, files: list[str], boxes: bool) -> Page:

@@ -71,8 +71,7 @@ def write_prediction(
         tints["Saliency"] = Tint.of_saliency(grey)
 
     grid = pair.aligned()
-    levels = pair.thermal.levels if pair.thermal else None
-    display = to_display(grid.thermal.values, levels) if grid.thermal else None
+    display = to_display(grid.thermal.values, grid.thermal.levels) if grid.thermal else None
     bands = [annotate(band, record.marks or (), tints.values()) for band in (grid.rgb, display) if band is not None]
     overlay = np.concatenate(bands, axis=0 if pair.size_hw[1] > 2 * pair.size_hw[0] else 1)
     if reel:
@@ -88,7 +87,7 @@ def write_prediction(
     if display is not None:
         layers["Thermal"] = heat_picture(display)
     if len(layers) == 2:
-        layers["Fused"] = fusion.fuse(grid, levels=levels) if fused is None else fused
+        layers["Fused"] = fusion.fuse(grid) if fused is None else fused
     frame = write_frame(
         out, pair.name, layers, thermal=pair.thermal, marks=record.marks, tints=tints, notes=_notes(record)
     )
