@@ -91,7 +91,7 @@ def recognise(rgb: np.ndarray) -> Palette | None:
     best = min(shortlist, key=lambda palette: palette.misfit(colours))
     # A dim photo, or a stretch of an unknown palette, may lie near a known one. It does not also run along it.
     extent = float(np.linalg.norm((colours @ _TO_YCC).std(axis=0)))
-    fits = best.misfit(colours) <= min(_MAX_MISFIT, GREY.misfit(colours) / 4, max(1, 0.22 * extent))
+    fits = best.misfit(colours) <= min(_MAX_MISFIT, GREY.misfit(colours) / 3, max(1, 0.22 * extent))
     return best if fits and best.name not in _HUES else None
 
 
