@@ -48,9 +48,7 @@ def demo(out: Path, model: str = "street", *, device: str = "auto", overwrite: b
     assert street.boxes is not None
     truth = _counted(BOX_CLASSES[label] for label in street.boxes.labels)
     notes = [f"The scene is rendered, and so are its temperatures. It holds {truth}.", *source.notes]
-    prediction = write_panorama(
-        panorama, out, predictor=predictor, min_score=0.5, title="Demo: a rendered night street", notes=notes
-    )
+    prediction = write_panorama(panorama, out, predictor=predictor, title="Demo: a rendered night street", notes=notes)
     write_image(out / "demo.jpg", poster(views, panorama, prediction), quality=85)
     found = prediction.detections.names if prediction and prediction.detections else []
     say(f"The scene holds {truth}. Found: {_counted(found) or 'nothing'}.\nSee {out / 'index.html'}")
@@ -69,4 +67,4 @@ def _record(street: Pair, name: str, folder: Path) -> None:
 
 
 def _counted(labels: Iterable[str]) -> str:
-    return ", ".join(f"{label} x{count}" for label, count in sorted(Counter(labels).items()))
+    return ", ".join(f"{count} {label}(s)" for label, count in sorted(Counter(labels).items()))

@@ -41,7 +41,7 @@ def render_street(seed: int, size_hw: SizeHW = (480, 640), night: bool = True) -
 def _cast(canvas: Canvas) -> tuple[list[tuple[float, float, str]], float]:
     """Each figure's row, column and kind, from far to near; and where two of them walk through smoke."""
     rng, blocks = canvas.rng, max(1, round(canvas.span / BLOCK))
-    group = [(0.76, 0.2, "car"), (0.69, 0.47, "person"), (0.92, 0.4, "bicycle"), (0.94, 0.6, "person")]
+    group = [(0.75, 0.2, "car"), (0.69, 0.47, "person"), (0.935, 0.42, "bicycle"), (0.92, 0.62, "person")]
     group += [(0.83, 0.78, "person"), (0.8, 0.87, "person")]
     cast, width, smoke_at = [], canvas.span / blocks, 0.0
     for block in range(blocks):

@@ -33,6 +33,7 @@ function showFrame(frame) {
   const [height, width] = frame.size_hw;
   $("name").textContent = frame.name;
   $("stage").style.cssText = `--aspect: ${width / height}; --natural: ${width}px`;
+  $("viewer").classList.toggle("wide", width > 2 * height);
   $("stage").classList.toggle("measured", frame.values !== null);
   $("pictures").replaceChildren(
     ...frame.layers.map(([alt, src]) => make("img", { alt, src, className: "layer" })),
@@ -92,7 +93,7 @@ function filterFrames() {
   const wanted = $("search").value.toLowerCase(), which = $("which").value;
   listed = frames.filter((frame) => {
     const labels = finds(frame).map((mark) => mark.label);
-    const kind = labels.length ? "found" : "empty";
+    const kind = frame.marks && (labels.length ? "found" : "empty");
     return ["all", kind].includes(which) && [frame.name, ...labels].some((text) => text.toLowerCase().includes(wanted));
   });
   sheet = 0;
