@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from mosaic_ir import MosaicError, Pair, Thermal, stitch
+from mosaic_ir.datasets.street import render_street
 from mosaic_ir.geometry import project
 from mosaic_ir.inputs import Inputs, open_source
 from tests.stitching.scenes import corner_error, pose, scene, shoot, sweep
@@ -81,3 +82,16 @@ def test_real_sets_stitch(folder):
     panorama = stitch(views)
     assert not panorama.dropped
     assert 1.3 < panorama.valid.sum() / views[0].valid.sum() < len(views)
+
+
+def test_the_papers_path_joins_views_keeps_measured_values_and_refuses_strangers():
+    street = render_street(3, (300, 520), night=False).pair
+    poses = [pose(20, 40), pose(160, 46, 2)]
+    views = [shoot((street.rgb.astype(np.float32), street.thermal.values), place) for place in poses]
+    panorama = stitch(views, "network")
+    assert corner_error(panorama, poses) < 15
+    assert np.isin(panorama.pair.thermal.values[panorama.valid], [view.thermal.values for view in views]).all()
+    shown = panorama.pair.rgb[tuple(panorama.to_canvas(0, [40, 100]).round().astype(int)[::-1])]
+    np.testing.assert_allclose(shown, views[0].rgb[100, 40], atol=12)
+    with pytest.raises(MosaicError, match="Try --method auto"):
+        stitch([views[0], shoot(scene(0), poses[0])], "network")

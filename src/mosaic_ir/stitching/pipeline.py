@@ -62,9 +62,9 @@ def repaint(views: Sequence[Pair], layout: Layout, method: Method = "auto", devi
     return replace(_panorama(layout, looks, method, device), dropped=layout.left_out(views))
 
 
-def fused_picture(painting: Painting, method: Method = "auto") -> np.ndarray:
+def fused_picture(painting: Painting, method: Method = "auto", device: str = "auto") -> np.ndarray:
     pair = Pair(painting.rgb, painting.heat)
-    return fusion.fuse(pair, "network" if method == "network" else "auto", levels=(0, 255), valid=painting.valid)
+    return fusion.fuse(pair, "network" if method == "network" else "auto", valid=painting.valid, device=device)
 
 
 def check_alike(views: Sequence[Pair]) -> None:
@@ -112,7 +112,7 @@ def _panorama(layout: Layout, looks: Looks, method: Method, device: str) -> Pano
         alike = all(view.thermal and view.thermal.radiometry == first.radiometry for view in looks.views)
         thermal = Thermal(np.asarray(values), first.unit, first.radiometry if alike else None, origin="panorama")
     pair = Pair(painting.rgb, thermal, name="panorama", covered=painting.valid)
-    return Panorama(pair, fused_picture(painting, method), painting.valid, layout)
+    return Panorama(pair, fused_picture(painting, method, device), painting.valid, layout)
 
 
 def _refusal(views: Sequence[Pair], tried: Links, method: Method) -> str:
@@ -137,4 +137,6 @@ def _shortfall(attempts: Sequence[Link]) -> str:
     if not attempts:
         return "no shared detail was found"
     best = max((link.verdict for link in attempts), key=lambda verdict: verdict.strength)
+    if best.rivalled:
+        return "two placements fit about equally, as with a repeating pattern or a large thing that moved"
     return f"at best {best.share:.0%} of the detail in an overlap agrees, which chance could give"

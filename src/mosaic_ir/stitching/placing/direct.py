@@ -9,9 +9,10 @@ import numpy as np
 
 from mosaic_ir.geometry import project, translation
 from mosaic_ir.stitching.placing.evidence import Evidence, warp
-from mosaic_ir.stitching.placing.model import apart, improve, overlap, plausible
+from mosaic_ir.stitching.placing.model import improve, overlap, plausible, positive
 
 CELL = 8
+MOMENTUM = 0.75
 SAMPLES = 4  # independent ones in a cell, since the band-pass ties neighbouring pixels together
 MARGIN = 3  # pixels along a view's edge, where its filters saw a mirror image
 
@@ -28,19 +29,22 @@ class Comparison:
 
 
 def refine(a: Evidence, b: Evidence, a_from_b: np.ndarray, steps: int) -> tuple[np.ndarray, Comparison] | None:
+    earlier = a_from_b
     for _ in range(steps):
-        seen = compare(a, b, a_from_b)
-        if seen is None:
+        if (seen := compare(a, b, a_from_b)) is None:
             return None
-        before = a_from_b
-        in_b = project(np.linalg.inv(before), seen.points)
-        a_from_b = improve(before, b.size_hw, in_b, seen.information, seen.pull)
+        in_b = project(np.linalg.inv(a_from_b), seen.points)
+        better = improve(a_from_b, b.size_hw, in_b, seen.information, seen.pull)
+        step, last_step = project(better, in_b) - seen.points, seen.points - project(earlier, in_b)
+        # On faint evidence the steps fall short, one after the other in the same direction.
+        if np.vdot(step, last_step) > 0.5 * np.linalg.norm(step) * np.linalg.norm(last_step):
+            better = better + MOMENTUM * (a_from_b - earlier)
+        earlier, a_from_b = a_from_b, better
         if not plausible(a_from_b, a.size_hw, b.size_hw):
             return None
-        if apart(before, a_from_b, in_b) < 0.015:
+        if np.linalg.norm(step, axis=1).mean() < 0.015:
             break
-    assert seen is not None
-    return a_from_b, seen
+    return (a_from_b, seen) if seen else None
 
 
 def compare(a: Evidence, b: Evidence, a_from_b: np.ndarray) -> Comparison | None:
@@ -77,7 +81,7 @@ def compare(a: Evidence, b: Evidence, a_from_b: np.ndarray) -> Comparison | None
         correlation = ab / (np.sqrt(aa * bb) + 1e-3)
         # Products of one view's slopes with the other's: their noise, being unrelated, does not pass for structure.
         xx, xy, yy = cells(ax * bx), cells(ax * by + ay * bx) / 2, cells(ay * by)
-        tensor = _positive(xx[used], xy[used], yy[used])
+        tensor = positive(xx[used], xy[used], yy[used])
         difference = moving - fixed
         force = np.column_stack([cells((ax + bx) * difference)[used], cells((ay + by) * difference)[used]]) / 2
         trust = ((correlation[used] - 0.15) / 0.45).clip(0, 1)
@@ -91,9 +95,3 @@ def compare(a: Evidence, b: Evidence, a_from_b: np.ndarray) -> Comparison | None
 
 def _slope(image: np.ndarray, axis: int) -> np.ndarray:
     return cv2.Sobel(image, -1, 1 - axis, axis, ksize=1, scale=0.5)
-
-
-def _positive(xx: np.ndarray, xy: np.ndarray, yy: np.ndarray) -> np.ndarray:
-    """Symmetric matrices (N, 2, 2), raised just enough that none is negative in any direction."""
-    lift = (np.hypot((xx - yy) / 2, xy) - (xx + yy) / 2).clip(0)
-    return np.stack([xx + lift, xy, xy, yy + lift], axis=1).reshape(-1, 2, 2)

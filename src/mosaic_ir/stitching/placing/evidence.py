@@ -14,6 +14,7 @@ from mosaic_ir.stitching.placing.keypoints import Keypoints, detect
 WORKING_PIXELS = 160_000  # larger views are placed at this size, which is still good to a small part of a pixel
 SMALLEST_PIXELS = 60_000  # smaller ones are enlarged, so that one size of patch serves all
 LEVELS = 3
+FAINT = 0.05  # added to the energy of each pixel of a patch, so that a blank one matches nothing
 
 
 class Evidence:

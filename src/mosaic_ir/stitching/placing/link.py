@@ -3,70 +3,97 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from mosaic_ir.geometry import project
-from mosaic_ir.stitching.placing import direct, keypoints, patches
+from mosaic_ir.stitching.placing import direct, keypoints, patches, tracking
 from mosaic_ir.stitching.placing.evidence import Evidence
 from mosaic_ir.stitching.placing.model import apart, overlap, plausible
 from mosaic_ir.stitching.placing.verdict import AGREES, Verdict, judge
 
 Method = Literal["auto", "features", "network"]
-TURNS = ((14, 1.0), (-14, 1.0), (0, 1.2), (0, 0.83), (28, 1.0), (-28, 1.0))  # degrees and zoom
+TURNS = ((9, 1.0), (-9, 1.0), (0, 1.13), (0, 0.88), (21, 1.0), (-21, 1.0))  # degrees and zoom
+HOPELESS = 6  # a strength that more refinement does not lift to one that holds
+ELSEWHERE = 20  # working pixels between two placements that are rivals, not versions of one
 
 
 @dataclass(frozen=True, eq=False)
 class Link:
-    a_from_b: np.ndarray  # in the views' own pixels, with determinant 1
+    a_from_b: np.ndarray
     points: np.ndarray  # (N, 2) in b: where the views agree
     verdict: Verdict
 
 
 def link(a: Evidence, b: Evidence, method: Method, thorough: bool = True, device: str = "auto") -> Link | None:
-    """The best placement found, which counts only if its verdict holds. None where nothing even suggests one."""
-    best = None
-    for guess in _proposals(a, b, method, thorough, device):
-        found = _follow(a, b, guess, as_proposed=method == "network")
-        if found is None:
-            continue
-        best = max(best or found, found, key=lambda one: (one.verdict.holds, one.verdict.strength))
-        if best.verdict.sure:
-            break
-    return best
-
-
-def _proposals(a: Evidence, b: Evidence, method: Method, thorough: bool, device: str) -> Iterator[np.ndarray]:
+    """The best placement, in the views' own pixels. It counts only if its verdict holds."""
+    view_from_a, view_from_b = np.linalg.inv(a.working_from_view), np.linalg.inv(b.working_from_view)
     if method == "network":
         from mosaic_ir.stitching.networks.placement import propose
 
-        yield a.working_from_view @ propose(a.view, b.view, device=device).a_from_b @ np.linalg.inv(b.working_from_view)
-        return
+        # The answer stays the network's own. Refinement only shows whether the views meet near there.
+        guess = a.working_from_view @ propose(a.view, b.view, device=device).a_from_b @ view_from_b
+        best = _follow(a, b, guess)
+        best = best and replace(best, a_from_b=guess)
+    else:
+        best = _best(a, b, _proposals(a, b, search=method == "auto" and thorough))
+    if best is None:
+        return None
+    matrix = view_from_a @ best.a_from_b @ b.working_from_view
+    return Link(matrix / np.cbrt(np.linalg.det(matrix)), project(view_from_b, best.points), best.verdict)
+
+
+def _proposals(a: Evidence, b: Evidence, search: bool) -> Iterator[np.ndarray]:
     yield from keypoints.propose(a.keypoints, b.keypoints)
-    if method == "auto" and thorough:
-        yield from patches.search(a, b, count=4)
+    if search:
+        yield from patches.search(a, b, count=6)
         for angle, zoom in TURNS:
-            yield from patches.search(a, b, angle, zoom, count=1)
+            yield from patches.search(a, b, angle, zoom)
 
 
-def _follow(a: Evidence, b: Evidence, guess: np.ndarray, as_proposed: bool) -> Link | None:
-    """Refine a guess and judge where that leads."""
+def _best(a: Evidence, b: Evidence, guesses: Iterator[np.ndarray]) -> Link | None:
+    found: list[Link] = []
+    for guess in guesses:
+        if one := _follow(a, b, guess):
+            if one.verdict.sure:
+                return one
+            found.append(one)
+    if not found:
+        return None
+    best = max(found, key=_merit)
+    if again := _follow(a, b, best.a_from_b):  # a weak fit often finds more of the overlap from where it now stands
+        best = max(best, again, key=_merit)
+    rivalled = any(
+        one.verdict.holds
+        and one.verdict.strength > 0.75 * best.verdict.strength
+        and apart(one.a_from_b, best.a_from_b, best.points) > ELSEWHERE
+        for one in found
+    )
+    return replace(best, verdict=replace(best.verdict, rivalled=rivalled))
+
+
+def _merit(found: Link) -> tuple[bool, float]:
+    return found.verdict.holds, found.verdict.strength
+
+
+def _follow(a: Evidence, b: Evidence, guess: np.ndarray) -> Link | None:
+    """Refine a guess and judge where that leads, all in working pixels."""
     if not plausible(guess, a.size_hw, b.size_hw):
         return None
-    tracked = guess
-    for radius in (6, 3, 3):
-        if (moved := patches.track(a, b, tracked, radius)) is None:
+    for radius in (7, 4, 4):
+        if (tracked := tracking.track(a, b, guess, radius)) is None:
             return None
-        tracked, before = moved, tracked
-        if apart(before, tracked, overlap(tracked, a.size_hw, b.size_hw)) < 1:
+        guess, moved = tracked, apart(guess, tracked, overlap(tracked, a.size_hw, b.size_hw))
+        if moved < 1.5:
             break
-    if (refined := direct.refine(a, b, tracked, steps=8)) is None:
-        return None
-    a_from_b, seen = refined
-    verdict = judge(seen, unmoved=apart(a_from_b, np.eye(3), seen.points) < 2)
-    view_from_a, view_from_b = np.linalg.inv(a.working_from_view), np.linalg.inv(b.working_from_view)
-    points = project(view_from_b @ np.linalg.inv(a_from_b), seen.points[seen.likeness.max(axis=0) > AGREES])
-    matrix = view_from_a @ (guess if as_proposed else a_from_b) @ b.working_from_view
-    return Link(matrix / np.cbrt(np.linalg.det(matrix)), points[:: 1 + len(points) // 100], verdict)
+    for steps in (2, 12):
+        if (refined := direct.refine(a, b, guess, steps)) is None:
+            return None
+        guess, seen = refined
+        verdict = judge(seen, unmoved=apart(guess, np.eye(3), seen.points) < 2)
+        if verdict.strength < HOPELESS:
+            break
+    points = project(np.linalg.inv(guess), seen.points[seen.likeness.max(axis=0) > AGREES])
+    return Link(guess, points[:: 1 + len(points) // 100], verdict)

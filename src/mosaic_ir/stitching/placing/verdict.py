@@ -18,10 +18,12 @@ class Verdict:
     strength: float  # grows with the cells that hold their place in every direction; a straight edge adds nothing
     share: float  # of the overlap's detail that agrees, in the better band
     unmoved: bool  # the views lie exactly on each other, as a logo or a time stamp would have them
+    rivalled: bool = False  # another placement fits about as well
 
     @property
     def holds(self) -> bool:
-        return self.strength > 15 and self.share > (0.5 if self.unmoved else 0.1) and self.strength * self.share > 4
+        enough = self.strength > 15 and self.share > (0.5 if self.unmoved else 0.1) and self.strength * self.share > 4
+        return enough and not self.rivalled
 
     @property
     def sure(self) -> bool:
