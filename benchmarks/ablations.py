@@ -47,7 +47,7 @@ def main():
     for name, changes in VARIANTS.items():
         folder = args.out / name
         if not (scores := folder / "scores.json").exists():
-            recipe = read_recipe("street", [*BUDGET, f"steps={args.steps}", *args.set, *changes])
+            recipe = read_recipe("street-start", [*BUDGET, f"steps={args.steps}", *args.set, *changes])
             device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
             scores.write_text(json.dumps(Run(build_task(recipe, [args.data]), recipe, folder, device).train()))
         print(

@@ -46,18 +46,19 @@ class Run:
 
     def train(self) -> dict[str, float]:
         """Run to the last step, and return the last validation's scores."""
-        with Log(self.out, self.state.step, self.steps, quiet=not self.accelerator.is_main_process) as log:
-            for batches in self.batches.stream(range(self.state.step, self.steps), self.device):
+        last = min(self.steps, self.recipe.stop_at or self.steps)
+        with Log(self.out, self.state.step, last, quiet=not self.accelerator.is_main_process) as log:
+            for batches in self.batches.stream(range(self.state.step, last), self.device):
                 losses = self._step(batches)
                 step = self.state.step
-                if step % LOG_EVERY == 0 or step == self.steps:
+                if step % LOG_EVERY == 0 or step == last:
                     log.losses(step, self._finite(losses))
-                if step % self.recipe.save_every == 0 or step == self.steps:
+                if step % self.recipe.save_every == 0 or step == last:
                     self._save_state()
-                if step % self.recipe.validate_every == 0 and step < self.steps:
+                if step % self.recipe.validate_every == 0 and step < last:
                     log.scores(step, self._publish())
             scores = self._publish()
-            log.scores(self.steps, scores)
+            log.scores(last, scores)
         return scores
 
     def _step(self, batches: list[Batch]) -> dict[str, Tensor]:

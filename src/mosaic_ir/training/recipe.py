@@ -15,6 +15,7 @@ class Recipe(BaseModel):
     task: str
     steps: PositiveInt = 1000
     epochs: PositiveFloat | None = None  # where set, it decides `steps` from the size of the data
+    stop_at: PositiveInt | None = None  # end at this step, with the schedule unfinished, for a later stage to go on
     batch: PositiveInt = 4  # examples per step, over all processes and accumulated passes
     accumulate: PositiveInt = 1
     seed: NonNegativeInt = 0

@@ -19,7 +19,7 @@ from mosaic_ir.training.recipe import Recipe
 from mosaic_ir.training.task import Task
 
 FORMAT_VERSION = 1
-FREE_TO_CHANGE = {"workers", "compile", "save_every", "validate_every", "data_note"}
+FREE_TO_CHANGE = {"stop_at", "workers", "compile", "save_every", "validate_every", "data_note"}
 
 
 class RunState:
