@@ -97,6 +97,7 @@ def test_a_full_disk_ends_the_run_and_resume_redoes_only_the_rest(mosaic, comman
     assert contents(out).items() < expected.items()
     with (out / ".mosaic/records-0.jsonl").open("a") as journal:
         journal.write('{"name": "6", "rec')
+    (out / "overlays/1.jpg").unlink()
     first = (out / "overlays/0.jpg").stat().st_ino
     assert mosaic(*command(out, "--resume")).status == 0
     assert contents(out) == expected

@@ -10,6 +10,7 @@ from selenium import webdriver
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
 from mosaic_ir.errors import Problem
+from mosaic_ir.files.video import VideoWriter
 from mosaic_ir.report.drawing import Tint
 from mosaic_ir.report.page import Mark, Page, Table, write_frame, write_page
 from mosaic_ir.thermal import Thermal
@@ -126,6 +127,15 @@ def test_users_text_stays_text_and_fits_a_phone(browser, show, tmp_path):
     for selector in ["#name", "#cards b", "#finds small", "#frame-notes li", "header .notes li", "td", "dd"]:
         assert visible(selector)[0].text == HOSTILE
     assert browser.execute_script("return document.documentElement.scrollWidth") <= 375
+
+
+def test_a_video_is_decoded(browser, show, tmp_path):
+    with VideoWriter(tmp_path / "a b#.webm", 10) as writer:
+        for picture in LAYERS.values():
+            writer.write(picture)
+    (video,) = show(Page("Video", files=["a b#.webm"]))("video")
+    WebDriverWait(browser, 30, 0.02).until(lambda _: video.get_property("readyState") >= 2)
+    assert (video.get_property("videoWidth"), video.get_property("duration")) == (80, pytest.approx(0.3))
 
 
 def test_two_thousand_frames_keep_the_page_small(browser, show, tmp_path):

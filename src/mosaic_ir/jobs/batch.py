@@ -90,7 +90,11 @@ def run_batch(
             advance()
 
         groups = _ahead(_grouped(source.pairs(skip=done, shard=(rank, world)), group, fail))
-        _behind(store, (item for pairs in groups for item in _processed(pairs, process, reject)))
+        try:
+            _behind(store, (item for pairs in groups for item in _processed(pairs, process, reject)))
+        except KeyboardInterrupt:
+            say("Stopped. Add --resume to carry on.")
+            raise
     problems = sorted({*source.problems, *chain.from_iterable(processes.gather(problems))}, key=repr)
     notes = list(dict.fromkeys(chain.from_iterable(processes.gather(source.notes))))
     if rank:

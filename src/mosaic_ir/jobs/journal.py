@@ -68,7 +68,9 @@ class Journal(Generic[Record]):
         self._append({"name": problem.name, "problem": problem.reason})
 
     def names(self) -> set[str]:
-        return {entry["name"] for _, _, entry in self._entries() if "record" in entry}
+        """Of the frames that are finished, and whose files are still there."""
+        finished = (entry for _, _, entry in self._entries() if "record" in entry)
+        return {entry["name"] for entry in finished if all((self.out / file).exists() for file in entry["files"])}
 
     def __iter__(self) -> Iterator[Record]:
         """In the order of their names, whichever process or run made them."""

@@ -11,8 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mosaic_ir.files.bands import read_rgb
-from mosaic_ir.files.images import write_image
+from mosaic_ir.files.images import read_image, write_image
 from mosaic_ir.files.video import VideoWriter
 from mosaic_ir.jobs.journal import FOLDER
 from mosaic_ir.report.progress import progress
@@ -34,7 +33,7 @@ class Reel:
             return  # an earlier run finished it
         with VideoWriter(self.out / self.file_name, fps) as video, progress("Video", len(places)) as advance:
             for place in places:
-                video.write(read_rgb(place))
+                video.write(read_image(place))
                 advance()
         spent = self._folder.rename(self._folder.with_name(f"{self.file_name}.spent"))  # at once, against a kill
         shutil.rmtree(spent)

@@ -73,7 +73,7 @@ class Canvas:
                 0.1
             )
             celsius -= (1 - depth) * 0.45 * (paint.celsius - 12)
-        radiance = (self.light[area] + paint.glow * self.night) * np.float32(paint.colour) * shade[..., None]
+        radiance = (self.light[area] + paint.glow * self.night) * np.array(paint.colour, np.float32) * shade[..., None]
         self.radiance[area] += cover[..., None] * (radiance - self.radiance[area])
         self.celsius[area] += cover * (celsius - self.celsius[area])
         self.owner[area][cover > 0.4] = owner

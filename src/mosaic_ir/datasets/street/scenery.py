@@ -30,7 +30,7 @@ def backdrop(canvas: Canvas) -> None:
     lamps = np.arange(rng.uniform(0.1, 0.4), canvas.span + 0.2, 0.68)
     if canvas.night:
         pools = sum(0.3 * canvas.blob(x, 0.5, 0.17, 0.17) + 0.85 * canvas.blob(x, 0.76, 0.24, 0.16) for x in lamps)
-        canvas.light[:] = np.float32((0.075, 0.1, 0.18)) + np.multiply.outer(pools, np.float32(LAMP_LIGHT))
+        canvas.light[:] = np.array((0.075, 0.1, 0.18)) + np.multiply.outer(pools, np.array(LAMP_LIGHT))
     _sky(canvas)
     x = -rng.uniform(0, 0.2)
     while x < canvas.span:
@@ -46,7 +46,7 @@ def smoke(canvas: Canvas, x: float) -> None:
     billows = canvas.noise(7, 15, stretch=1.8) + 0.4 * canvas.noise(30, 70, stretch=1.8)
     bank = 5.5 * canvas.blob(x, 0.76, 0.2, 0.15) + 1.1 * canvas.blob(x + 0.1, 0.54, 0.15, 0.17)
     cover = 1 - np.exp(-bank * np.exp(0.42 * billows))[..., None]
-    lit = (0.2 * canvas.light + np.float32((0.04, 0.048, 0.062))) * (1 + 0.14 * billows[..., None])
+    lit = (0.2 * canvas.light + np.array((0.04, 0.048, 0.062))) * (1 + 0.14 * billows[..., None])
     canvas.radiance += cover * (lit - canvas.radiance)
 
 
@@ -59,10 +59,10 @@ def _sky(canvas: Canvas) -> None:
     for x in np.arange(-0.05, canvas.span, 0.11):  # a distant skyline
         pen, width, floors = (
             canvas.pen(x + rng.uniform(0, 0.06), HORIZON + 0.01),
-            rng.integers(4, 8),
+            int(rng.integers(4, 8)),
             rng.integers(17, 33),
         )
-        pen.box(Paint((0.2, 0.22, 0.3), rng.uniform(9.8, 10.6), grain=0.03), 0, 0, width * 3 + 1, floors * 3.4 + 2)
+        pen.box(Paint((0.2, 0.22, 0.3), rng.uniform(9.8, 10.6), grain=0.03), 0, 0, 3.0 * width + 1, 3.4 * floors + 2)
         for column, floor in rng.integers((0, 12), (width, floors), (9, 2)):
             pen.box(Paint(pick(rng, ROOM_LIGHTS), 12, glow=0.35), 1 + column * 3, floor * 3.4, 1.7, 1.3)
 
