@@ -4,7 +4,6 @@ import argparse
 import time
 
 import cv2
-import numpy as np
 
 from mosaic_ir import Pair, stitch
 from mosaic_ir.datasets.street import render_street
@@ -29,15 +28,13 @@ def main() -> None:
     stitch(views)  # imports are paid for here
     start = time.perf_counter()
     layout = stitch(views).layout
-    anew, rig, seconds, cpu = time.perf_counter() - start, FixedRig(layout, views), [], time.process_time()
-    for _ in range(args.frames):
-        start = time.perf_counter()
-        rig.fuse(views)
-        seconds.append(time.perf_counter() - start)
+    anew, rig = time.perf_counter() - start, FixedRig(layout, views)
+    start, cpu = time.perf_counter(), time.process_time()
+    count = sum(1 for _ in rig.play([views] * args.frames))
+    seconds, cpu = (time.perf_counter() - start) / count, (time.process_time() - cpu) / count
     print(
-        f"{len(layout.placements)} views into {layout.size_hw[1]}x{layout.size_hw[0]}: {1 / np.median(seconds):.1f} "
-        f"frames a second ({1000 * (time.process_time() - cpu) / args.frames:.0f} ms of CPU each), "
-        f"{anew / np.median(seconds):.1f} times as fast as stitching anew"
+        f"{len(layout.placements)} views into {layout.size_hw[1]}x{layout.size_hw[0]}: {1 / seconds:.1f} frames a "
+        f"second ({1000 * cpu:.0f} ms of CPU each), {anew / seconds:.1f} times as fast as stitching anew"
     )
 
 

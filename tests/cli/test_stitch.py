@@ -105,7 +105,7 @@ def test_a_fixed_rigs_videos_become_one_wide_video_paired_by_time(mosaic, views,
     film(tmp_path / "rig", "left", 5, 0.8)
     film(tmp_path / "rig", "right", 10, 0.8)
     assert mosaic("stitch", tmp_path / "rig", "--layout", out / "layout.json", "-o", tmp_path / "wide").status == 0
-    frames = [frame.rgb for frame in Video(tmp_path / "wide/fused.webm").frames()]
+    frames = [frame.pixels for frame in Video(tmp_path / "wide/fused.webm").frames()]
     middles = [np.median(np.nonzero(frame[95:120].mean(axis=(0, 2)) > 190)) for frame in frames]
     np.testing.assert_allclose(middles, [300, 320, 340, 360], atol=3)
 

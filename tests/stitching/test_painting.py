@@ -77,4 +77,4 @@ def test_a_layout_and_a_fixed_rig_paint_what_stitching_did():
     views = [Pair(view.rgb, picture(view.thermal.values * 8)) for view in (shoot(BANDS, place) for place in POSES)]
     panorama = stitch(views)
     np.testing.assert_array_equal(repaint(views, panorama.layout).fused, panorama.fused)
-    np.testing.assert_array_equal(FixedRig(panorama.layout, views).fuse(views), panorama.fused)
+    np.testing.assert_array_equal(list(FixedRig(panorama.layout, views).play([views] * 4)), [panorama.fused] * 4)

@@ -102,8 +102,8 @@ def _videos(
         problems += panorama.dropped
     rig, count = FixedRig(layout, first), 0
     with VideoWriter(out / VIDEO, sources[0].fps or 1) as video, progress("Frames", sources[0].count) as advance:
-        for views in chain([first], moments):
-            video.write(rig.fuse(views))
+        for frame in rig.play(chain([first], moments)):
+            video.write(frame)
             count += 1
             advance()
     notes = [f"{source.name}: {note}" for source in sources for note in source.notes]

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 
+import cv2
 import numpy as np
 
 from mosaic_ir.pair import Pair
@@ -12,7 +15,9 @@ from mosaic_ir.stitching.painting.exposure import Exposure
 from mosaic_ir.stitching.painting.looks import look_at, thermal_sample
 from mosaic_ir.stitching.painting.painter import paint, plan_strokes
 from mosaic_ir.stitching.pipeline import check_alike, fused_picture
-from mosaic_ir.thermal import SteadyLevels
+from mosaic_ir.thermal import Levels, SteadyLevels
+
+MOST_WORKERS = 4
 
 
 class FixedRig:
@@ -23,9 +28,20 @@ class FixedRig:
         self._exposure = Exposure(layout.placements, layout.size_hw)
         self._levels = SteadyLevels()
 
-    def fuse(self, views: Sequence[Pair]) -> np.ndarray:
-        """The next fused frame. Exposure is matched anew, since each camera sets its own."""
-        views = self._layout.select(views)
-        measured = views[0].thermal and views[0].thermal.measured
-        looks = look_at(views, self._exposure, self._levels.update(thermal_sample(views)) if measured else None)
+    def play(self, moments: Iterable[Sequence[Pair]]) -> Iterator[np.ndarray]:
+        """The fused frame of each moment's views, in order. A few are painted at once."""
+        workers = min(cv2.getNumberOfCPUs(), MOST_WORKERS)
+        pending: deque[Future[np.ndarray]] = deque()
+        with ThreadPoolExecutor(workers) as pool:
+            for moment in moments:
+                views = self._layout.select(moment)
+                measured = views[0].thermal and views[0].thermal.measured
+                levels = self._levels.update(thermal_sample(views)) if measured else None
+                pending.append(pool.submit(self._fused, views, levels))
+                if len(pending) > workers:
+                    yield pending.popleft().result()
+            yield from (frame.result() for frame in pending)
+
+    def _fused(self, views: Sequence[Pair], levels: Levels | None) -> np.ndarray:
+        looks = look_at(views, self._exposure, levels)  # matched anew, since each camera sets its own exposure
         return fused_picture(paint(self._layout.size_hw, self._strokes, looks, measure=False))

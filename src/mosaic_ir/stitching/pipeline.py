@@ -134,9 +134,11 @@ def _dropped(views: Sequence[Pair], layout: Layout, links: Links, tried: Links) 
 
 
 def _shortfall(attempts: Sequence[Link]) -> str:
-    if not attempts:
+    best = max((link.verdict for link in attempts), key=lambda verdict: verdict.strength, default=None)
+    if best is None or best.share < 0.01:
         return "no shared detail was found"
-    best = max((link.verdict for link in attempts), key=lambda verdict: verdict.strength)
     if best.rivalled:
         return "two placements fit about equally, as with a repeating pattern or a large thing that moved"
+    if best.share > 0.5:
+        return "the shared detail is too little, or too like plain lines, to fix a place"
     return f"at best {best.share:.0%} of the detail in an overlap agrees, which chance could give"

@@ -9,7 +9,7 @@ import numpy as np
 
 from mosaic_ir.geometry import project, translation
 from mosaic_ir.stitching.placing.evidence import Evidence, warp
-from mosaic_ir.stitching.placing.model import improve, overlap, plausible, positive
+from mosaic_ir.stitching.placing.model import improve, least_eigenvalue, overlap, plausible, positive
 
 CELL = 8
 MOMENTUM = 0.75
@@ -26,6 +26,7 @@ class Comparison:
     detail: np.ndarray  # (bands, N) near 0 for noise, near 1 for structure, in the poorer view
     information: np.ndarray  # (N, 2, 2) how firmly the cell holds its place
     pull: np.ndarray  # (N, 2) that times the shift it asks for
+    firmness: np.ndarray  # (N,) the information in its weakest direction, before it was made positive
 
 
 def refine(a: Evidence, b: Evidence, a_from_b: np.ndarray, steps: int) -> tuple[np.ndarray, Comparison] | None:
@@ -71,7 +72,7 @@ def compare(a: Evidence, b: Evidence, a_from_b: np.ndarray) -> Comparison | None
     used = cover > 0.3
     if used.sum() < 16:
         return None
-    likeness, detail, information, pull = [], [], 0, 0
+    likeness, detail, information, structure, pull = [], [], 0, 0, 0
     for band_a, band_b in zip(a.levels[0], b.levels[0], strict=True):
         fixed = band_a[low[1] : low[1] + size_hw[0], low[0] : low[0] + size_hw[1]]
         moving = warp(band_b, crop_from_b, size_hw)
@@ -81,16 +82,24 @@ def compare(a: Evidence, b: Evidence, a_from_b: np.ndarray) -> Comparison | None
         correlation = ab / (np.sqrt(aa * bb) + 1e-3)
         # Products of one view's slopes with the other's: their noise, being unrelated, does not pass for structure.
         xx, xy, yy = cells(ax * bx), cells(ax * by + ay * bx) / 2, cells(ay * by)
-        tensor = positive(xx[used], xy[used], yy[used])
+        tensor = np.array([xx[used], xy[used], yy[used]])
         difference = moving - fixed
         force = np.column_stack([cells((ax + bx) * difference)[used], cells((ay + by) * difference)[used]]) / 2
         trust = ((correlation[used] - 0.15) / 0.45).clip(0, 1)
         weight = SAMPLES * trust * cover[used] / ((aa + bb - 2 * ab)[used] + 0.01)
-        information, pull = information + weight[:, None, None] * tensor, pull + weight[:, None] * force
+        information = information + weight[:, None, None] * positive(*tensor)
+        structure, pull = structure + weight * tensor, pull + weight[:, None] * force
         likeness.append(correlation[used])
         detail.append(np.minimum(aa, bb)[used] / around(cover)[used])
     points = np.argwhere(used)[:, ::-1] * CELL + (CELL - 1) / 2 + low
-    return Comparison(points, np.array(likeness), np.array(detail), np.asarray(information), np.asarray(pull))
+    return Comparison(
+        points,
+        np.array(likeness),
+        np.array(detail),
+        np.asarray(information),
+        np.asarray(pull),
+        least_eigenvalue(*np.asarray(structure)),
+    )
 
 
 def _slope(image: np.ndarray, axis: int) -> np.ndarray:

@@ -16,7 +16,7 @@ from mosaic_ir.stitching.placing.verdict import AGREES, Verdict, judge
 
 Method = Literal["auto", "features", "network"]
 TURNS = ((9, 1.0), (-9, 1.0), (0, 1.13), (0, 0.88), (21, 1.0), (-21, 1.0))  # degrees and zoom
-HOPELESS = 6  # a strength that more refinement does not lift to one that holds
+HOPELESS = 2  # a strength that more refinement does not lift to one that holds
 ELSEWHERE = 20  # working pixels between two placements that are rivals, not versions of one
 
 

@@ -105,7 +105,11 @@ def apart(first: np.ndarray, second: np.ndarray, points_xy: np.ndarray) -> float
     return float(np.linalg.norm(project(first, points_xy) - project(second, points_xy), axis=-1).mean())
 
 
+def least_eigenvalue(xx: np.ndarray, xy: np.ndarray, yy: np.ndarray) -> np.ndarray:
+    return (xx + yy) / 2 - np.hypot((xx - yy) / 2, xy)
+
+
 def positive(xx: np.ndarray, xy: np.ndarray, yy: np.ndarray) -> np.ndarray:
     """Symmetric matrices (N, 2, 2), raised just enough that none is negative in any direction."""
-    lift = (np.hypot((xx - yy) / 2, xy) - (xx + yy) / 2).clip(0)
+    lift = (-least_eigenvalue(xx, xy, yy)).clip(0)
     return np.stack([xx + lift, xy, xy, yy + lift], axis=1).reshape(-1, 2, 2)

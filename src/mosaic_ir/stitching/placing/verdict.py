@@ -13,7 +13,7 @@ AGREES = 0.7  # correlation around a cell, in either band
 
 @dataclass(frozen=True)
 class Verdict:
-    """Two parts of one street, lined up along their kerbs, reach a strength of 27 or a share of 0.2, but not both."""
+    """The limits lie just above what two parts of one street reach when their kerbs are lined up."""
 
     strength: float  # grows with the cells that hold their place in every direction; a straight edge adds nothing
     share: float  # of the overlap's detail that agrees, in the better band
@@ -22,13 +22,13 @@ class Verdict:
 
     @property
     def holds(self) -> bool:
-        enough = self.strength > 15 and self.share > (0.5 if self.unmoved else 0.1) and self.strength * self.share > 4
+        enough = self.strength > 12 and self.share > (0.5 if self.unmoved else 0.1) and self.strength * self.share > 3
         return enough and not self.rivalled
 
     @property
     def sure(self) -> bool:
         """Whether further proposals can be spared."""
-        return self.holds and self.strength > 100 and self.share > 0.3
+        return self.holds and self.strength > 80 and self.share > 0.3
 
 
 def judge(seen: Comparison, unmoved: bool) -> Verdict:
@@ -37,5 +37,6 @@ def judge(seen: Comparison, unmoved: bool) -> Verdict:
     if unmoved:  # a logo on a blank band must not speak for the other band
         agrees, detailed = agrees.any(axis=0, keepdims=True), detailed.any(axis=0, keepdims=True)
     share = (agrees.sum(axis=1) / (detailed.sum(axis=1) + 20)).max()  # a handful of cells proves little
-    firmness = np.linalg.eigvalsh(seen.information)[:, 0].clip(0, 2)
+    # Noise along a strong edge passes for a little firmness, which a scene of lines would add up.
+    firmness = (seen.firmness - 0.05 * np.trace(seen.information, axis1=1, axis2=2)).clip(0, 2)
     return Verdict(float(firmness.sum()), float(share), unmoved)
