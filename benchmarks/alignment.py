@@ -69,7 +69,7 @@ def main():
             errors, seconds = np.transpose(found)
             print(
                 f"{method.__name__:<7}{count} pair(s): right {np.mean(errors <= RIGHT):.0%}, "
-                f"wrong {np.mean(errors > WRONG):.0%}, refused {np.isnan(errors).mean():.0%}, {seconds.mean():.2f} CPU s"
+                f"wrong {np.mean(errors > WRONG):.0%}, refused {np.isnan(errors).mean():.0%}, {seconds.mean():.2f} s"
             )
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import ndimage
 
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.thermal import Thermal, Unit
@@ -78,12 +79,11 @@ def _surroundings(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     """The scene with its warm spots levelled: an opening by a square a quarter of the frame across.
 
     Unlike a local mean, it follows the edge between a cold sky and warm ground, so the horizon is no hot spot.
+    SciPy's filters cost the same for any size of square, which OpenCV's do not.
     """
     side = max(3, min(values.shape) // 4 | 1)
-    square = np.ones((side, side), np.uint8)
     # Closing small cold gaps first keeps noise and dead pixels from dragging the level down.
-    filled = np.where(known, values, values[known].min())
-    gap = np.ones((side // 16 * 2 + 3,) * 2, np.uint8)
-    closed = cv2.morphologyEx(cv2.medianBlur(filled, 5), cv2.MORPH_CLOSE, gap)
-    floor = cv2.erode(np.where(known, closed, np.inf), square)
-    return cv2.dilate(np.where(floor < np.finfo(np.float32).max, floor, -np.inf), square)
+    filled = cv2.medianBlur(np.where(known, values, values[known].min()), 5)
+    closed = ndimage.grey_closing(filled, side // 16 * 2 + 3)
+    floor = ndimage.minimum_filter(np.where(known, closed, np.inf), side)
+    return ndimage.maximum_filter(np.where(floor < np.inf, floor, -np.inf), side)
