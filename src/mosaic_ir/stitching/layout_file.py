@@ -100,6 +100,9 @@ def _layout(stored: _Layout) -> Layout:
         if np.linalg.cond(matrix) > 1e14 or (warp is not None and not warp.size):
             raise ValueError(f"the mapping of view {view.index} is empty")
         placements.append(Placement(view.index, view.name, view.size_hw, matrix, cylinder, warp))
+        with np.errstate(all="ignore"):
+            if not np.abs(placements[-1].outline()).max() < 2 * max(stored.size_hw):
+                raise ValueError(f"view {view.index} lies off the canvas")
     indices = {view.index for view in stored.views}
     if len(indices) != len(placements) or max(indices) >= stored.view_count:
         raise ValueError("the views' indices repeat or pass their count")
