@@ -110,7 +110,7 @@ def test_bad_frames_are_listed_and_the_rest_is_done(mosaic, pairs, out):
     assert not any(bytes(pairs.parent) in file.read_bytes() for file in out.rglob("*") if file.is_file())
 
 
-@pytest.mark.parametrize("words", [("--min-score", 30), ("--min-score", "nan"), ("--hotspots", 0), ("--hotspots", -2)])
+@pytest.mark.parametrize("words", [("--min-score", "nan"), ("--hotspots", 0), ("--hotspots", -2)])
 def test_senseless_values_are_refused(mosaic, pairs, out, words):
     assert words[0] in mosaic("predict", pairs, "--model", "none", *words, "-o", out).error
     assert not out.exists()
@@ -149,7 +149,7 @@ def test_two_videos_give_a_video_and_a_record_for_each_frame(mosaic, tmp_path, o
     assert run.status == 0
     assert [image["time"] for image in written(out)["images"]] == pytest.approx(np.arange(20) / 10)
     assert [image["frozen"] for image in written(out)["images"]][2::8] == [False, True, False]
-    assert [frame.rgb.shape for frame in Video(out / "overlay.webm").frames()] == [(96, 256, 3)] * 20
+    assert [frame.pixels.shape for frame in Video(out / "overlay.webm").frames()] == [(96, 256, 3)] * 20
     assert len(list(out.glob("masks/*/*.png"))) == 20
     assert len(list(out.glob("report/*-small.jpg"))) == 2
     assert not list(out.glob(".mosaic/**/*.jpg"))

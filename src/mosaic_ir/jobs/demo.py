@@ -32,9 +32,11 @@ VIEWS = {  # the corners of each visible frame in the street; the second camera 
 RGB_FROM_THERMAL = translation(26, 16) @ resizing(THERMAL_HW, (576, 960))
 
 
-def demo(out: Path, model: str = "street", *, device: str = "auto", overwrite: bool = False) -> None:
+def demo(
+    out: Path, model: str = "street", *, min_score: float = 0.5, device: str = "auto", overwrite: bool = False
+) -> None:
     claim_output(out, overwrite=overwrite)
-    predictor = api.load_model(model, device=device)
+    predictor = api.load_model(model, device=device, size=960)  # at 640 a wide panorama would be a thin strip
     say("Rendering a night street, and two views of it. The scene is not real footage.")
     street = render_street(SEED, STREET_HW)
     for name in VIEWS:
@@ -48,10 +50,14 @@ def demo(out: Path, model: str = "street", *, device: str = "auto", overwrite: b
     assert street.boxes is not None
     truth = _counted(BOX_CLASSES[label] for label in street.boxes.labels)
     notes = [f"The scene is rendered, and so are its temperatures. It holds {truth}.", *source.notes]
-    prediction = write_panorama(panorama, out, predictor=predictor, title="Demo: a rendered night street", notes=notes)
-    write_image(out / "demo.jpg", poster(views, panorama, prediction), quality=85)
+    prediction = write_panorama(
+        panorama, out, predictor=predictor, min_score=min_score, title="Demo: a rendered night street", notes=notes
+    )
+    write_image(out / "demo.jpg", poster(views, panorama, prediction), quality=82)
     found = prediction.detections.names if prediction and prediction.detections else []
-    say(f"The scene holds {truth}. Found: {_counted(found) or 'nothing'}.\nSee {out / 'index.html'}")
+    say(
+        f"The scene holds {truth}. Found with a score of {min_score:g} or more: {_counted(found) or 'nothing'}.\nSee {out / 'index.html'}"
+    )
 
 
 def _record(street: Pair, name: str, folder: Path) -> None:

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from mosaic_ir.jobs.predict_finds import detections_in
 from mosaic_ir.pair import Pair
-from mosaic_ir.report.drawing import annotate, heat_picture
+from mosaic_ir.report.drawing import Mark, annotate, heat_picture
 from mosaic_ir.results import Prediction
 from mosaic_ir.stitching import Panorama
 from mosaic_ir.thermal import to_display
@@ -22,8 +21,14 @@ def poster(views: Sequence[Pair], panorama: Panorama, prediction: Prediction | N
     thermal = [
         (f"Thermal, {view.name}", heat_picture(to_display(view.thermal.values))) for view in views if view.thermal
     ]
-    finds = detections_in(panorama.pair, prediction.detections) if prediction and prediction.detections else []
-    result = annotate(panorama.fused, [find.mark for find in finds])[_inner(panorama.valid)]
+    down, across = _inner(panorama.valid)
+    found, marks = prediction.detections if prediction else None, []
+    if found:
+        boxes = found.boxes - np.tile((across.start, down.start), 2)
+        marks = [
+            Mark(tuple(box), name, score) for box, name, score in zip(boxes, found.names, found.scores, strict=True)
+        ]
+    result = annotate(panorama.fused[down, across], marks)
     rows = [visible + thermal, [("Aligned, stitched, fused and searched. The scene is rendered.", result)]]
     return np.vstack([np.hstack([_panel(*panel, WIDTH // len(row)) for panel in row]) for row in rows])
 

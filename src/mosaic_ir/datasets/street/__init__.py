@@ -27,7 +27,7 @@ def render_street(seed: int, size_hw: SizeHW = (480, 640), night: bool = True) -
     for owner, (ground, x, kind) in enumerate(cast, start=1):
         facing = -1 if kind == "car" else int(canvas.rng.choice([-1, 1]))  # cars share a lane
         pen = canvas.pen(x, ground, facing, owner)
-        _shadow(pen, {"person": 0.45, "bicycle": 0.8, "car": 2.4}[kind])
+        _shadow(pen, {"person": 0.45, "bicycle": 0.8, "car": 2.0}[kind])
         draw = {"car": figures.car, "bicycle": figures.bicycle}.get(kind)
         (draw or partial(figures.person, in_black=abs(x - smoke_at) < 0.15))(pen, canvas.rng)
     if night:
@@ -41,13 +41,13 @@ def render_street(seed: int, size_hw: SizeHW = (480, 640), night: bool = True) -
 def _cast(canvas: Canvas) -> tuple[list[tuple[float, float, str]], float]:
     """Each figure's row, column and kind, from far to near; and where two of them walk through smoke."""
     rng, blocks = canvas.rng, max(1, round(canvas.span / BLOCK))
-    group = [(0.75, 0.2, "car"), (0.69, 0.47, "person"), (0.935, 0.42, "bicycle"), (0.92, 0.62, "person")]
-    group += [(0.83, 0.78, "person"), (0.8, 0.87, "person")]
+    group = [(0.75, 0.19, "car"), (0.69, 0.52, "person"), (0.91, 0.42, "bicycle"), (0.92, 0.63, "person")]
+    group += [(0.84, 0.77, "person"), (0.77, 0.87, "person")]
     cast, width, smoke_at = [], canvas.span / blocks, 0.0
     for block in range(blocks):
         mirrored = rng.random() < 0.5
         for ground, place, kind in group:
-            x = (block + abs(mirrored - place) + rng.uniform(-0.02, 0.02)) * width
+            x = (block + abs(mirrored - place) + rng.uniform(-0.012, 0.012)) * width
             cast.append((ground + rng.uniform(-0.08, 0.08) * (ground - scenery.WALLS), x, kind))
         smoke_at = (block + abs(mirrored - 0.83)) * width
     return sorted(cast), smoke_at

@@ -69,9 +69,8 @@ class Canvas:
         if paint.rounding:
             sigma = max(paint.rounding * pixels_per_metre, 0.3)
             depth = cv2.GaussianBlur(cover, (0, 0), sigma, borderType=cv2.BORDER_CONSTANT)
-            shade *= (1.3 * depth - 0.15 + 2 * sigma * np.gradient(np.pad(depth, ((1, 1), (0, 0))), axis=0)[1:-1]).clip(
-                0.1
-            )
+            from_above = sigma * cv2.Sobel(depth, -1, 0, 1, ksize=1)
+            shade *= (1.3 * depth - 0.15 + from_above).clip(0.1)
             celsius -= (1 - depth) * 0.45 * (paint.celsius - 12)
         radiance = (self.light[area] + paint.glow * self.night) * np.array(paint.colour, np.float32) * shade[..., None]
         self.radiance[area] += cover[..., None] * (radiance - self.radiance[area])
@@ -87,13 +86,16 @@ class Pen:
     x: float
     y: float
     scale: float  # pixels per metre
-    facing: int
+    facing: float  # 1 or -1; nearer to 0 for something that is turned away
     owner: int
 
     def moved(self, x: float, y: float = 0, zoom: float = 1) -> Pen:
         return replace(
             self, x=self.x + self.facing * x * self.scale, y=self.y - y * self.scale, scale=self.scale * zoom
         )
+
+    def narrowed(self, share: float) -> Pen:
+        return replace(self, facing=self.facing * share)
 
     def shape(self, paint: Paint, points: ArrayLike, smooth: int = 0) -> None:
         """A polygon whose corners are cut `smooth` times."""

@@ -88,7 +88,7 @@ def person(pen: Pen, rng: np.random.Generator, in_black: bool = False) -> None:
 
 
 def bicycle(pen: Pen, rng: np.random.Generator) -> None:
-    frame = Paint(pick(rng, LACQUERS), 19)
+    pen, frame = pen.narrowed(rng.uniform(0.65, 0.8)), Paint(pick(rng, LACQUERS), 19)
     rear, front, crank, seat, head = (-0.53, 0.34), (0.55, 0.34), (-0.1, 0.29), (-0.26, 0.82), (0.37, 0.84)
     for hub in (rear, front):
         for angle in np.arange(7) * np.pi / 7:
@@ -108,6 +108,7 @@ def bicycle(pen: Pen, rng: np.random.Generator) -> None:
 
 def car(pen: Pen, rng: np.random.Generator) -> None:
     """A saloon or an estate car that has been driven: engine, tyres and exhaust are warm, and the glass is cold."""
+    pen = pen.moved(0, zoom=1.08).narrowed(0.8)
     colour, boot = pick(rng, LACQUERS), rng.choice([0.0, 0.6])
     body = Paint(colour, 16.5, grain=0.04, rounding=0.11)
     dark = Paint((colour[0] * 0.25, colour[1] * 0.25, colour[2] * 0.25), 18, grain=0.04)
@@ -132,11 +133,15 @@ def car(pen: Pen, rng: np.random.Generator) -> None:
     for handle in (-0.15, -1.1):
         pen.box(dark, handle, 0.85, 0.18, 0.03)
     pen.oval(dark, 0.78, 1.03, 0.1, tall=0.65)
-    for axle in (-1.33, 1.36):
-        pen.oval(replace(RUBBER, celsius=27), axle, 0.4, 0.39, tall=0.9)
-        pen.oval(Paint((0.035, 0.035, 0.04), 23, rounding=0.04), axle, 0.32, 0.32)
-        pen.oval(replace(STEEL, celsius=17), axle, 0.32, 0.215)
-        for angle in rng.uniform(0, 1) + np.arange(5) * 2 * np.pi / 5:
-            pen.oval(replace(RUBBER, celsius=28), axle + 0.13 * np.cos(angle), 0.32 + 0.13 * np.sin(angle), 0.05)
     pen.shape(Paint((1, 0.95, 0.8), 30, glow=9), [(1.78, 0.82), (2.12, 0.76), (2.19, 0.62), (1.9, 0.68)], smooth=1)
     pen.shape(Paint((0.9, 0.03, 0.02), 23, glow=5), [(-2.15, 0.92), (-1.8, 0.9), (-1.9, 0.77), (-2.17, 0.74)], smooth=1)
+    for axle in (-1.33, 1.36):
+        _wheel(pen.moved(axle).narrowed(1 / 0.8), rng)
+
+
+def _wheel(pen: Pen, rng: np.random.Generator) -> None:
+    pen.oval(replace(RUBBER, celsius=27), 0, 0.39, 0.35, tall=0.9)
+    pen.oval(Paint((0.035, 0.035, 0.04), 23, rounding=0.04), 0, 0.3, 0.3)
+    pen.oval(replace(STEEL, celsius=17), 0, 0.3, 0.2)
+    for angle in rng.uniform(0, 1) + np.arange(5) * 2 * np.pi / 5:
+        pen.oval(replace(RUBBER, celsius=28), 0.12 * np.cos(angle), 0.3 + 0.12 * np.sin(angle), 0.047)

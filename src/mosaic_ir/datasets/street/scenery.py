@@ -60,7 +60,7 @@ def _sky(canvas: Canvas) -> None:
         pen, width, floors = (
             canvas.pen(x + rng.uniform(0, 0.06), HORIZON + 0.01),
             int(rng.integers(4, 8)),
-            rng.integers(17, 33),
+            int(rng.integers(17, 33)),
         )
         pen.box(Paint((0.2, 0.22, 0.3), rng.uniform(9.8, 10.6), grain=0.03), 0, 0, 3.0 * width + 1, 3.4 * floors + 2)
         for column, floor in rng.integers((0, 12), (width, floors), (9, 2)):
