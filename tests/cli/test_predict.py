@@ -110,9 +110,11 @@ def test_bad_frames_are_listed_and_the_rest_is_done(mosaic, pairs, out):
     assert not any(bytes(pairs.parent) in file.read_bytes() for file in out.rglob("*") if file.is_file())
 
 
-@pytest.mark.parametrize("words", [("--min-score", "nan"), ("--hotspots", 0), ("--hotspots", -2)])
+@pytest.mark.parametrize("words", [("--min-score", 30), ("--min-score", "nan"), ("--hotspots", 0), ("--hotspots", -2)])
 def test_senseless_values_are_refused(mosaic, pairs, out, words):
-    assert words[0] in mosaic("predict", pairs, "--model", "none", *words, "-o", out).error
+    run = mosaic("predict", pairs, "--model", "none", *words, "-o", out)
+    assert run.status == 2
+    assert words[0] in run.stderr.splitlines()[-1]
     assert not out.exists()
 
 

@@ -55,9 +55,8 @@ def demo(
     )
     write_image(out / "demo.jpg", poster(views, panorama, prediction), quality=82)
     found = prediction.detections.names if prediction and prediction.detections else []
-    say(
-        f"The scene holds {truth}. Found with a score of {min_score:g} or more: {_counted(found) or 'nothing'}.\nSee {out / 'index.html'}"
-    )
+    say(f"The scene holds {truth}. Found with a score of {min_score:g} or more: {_counted(found) or 'nothing'}.")
+    say(f"See {out / 'index.html'}")
 
 
 def _record(street: Pair, name: str, folder: Path) -> None:
