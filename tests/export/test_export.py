@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -18,6 +19,7 @@ from mosaic_ir.jobs.export import export
 from mosaic_ir.perception import storage
 from mosaic_ir.results import Detections, Prediction
 from tests.perception.networks import stirred, tiny
+from tests.test_manual import blocks
 
 
 @pytest.fixture(scope="module")
@@ -65,6 +67,16 @@ def test_predict_with_an_export_imports_no_torch(models, tmp_path):
     words = ["predict", "--rgb", tmp_path / "a.png", "--model", models[1], "-o", tmp_path / "out"]
     subprocess.run([sys.executable, "-c", program, *words], check=True)
     assert (tmp_path / "out/masks/a.png").exists()
+
+
+def test_the_manuals_program(models, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    pair = render_street(0, (64, 96)).pair
+    np.save("rgb.npy", pair.rgb)
+    np.save("thermal.npy", pair.thermal.values)
+    shutil.copy(models[1], "street.onnx")
+    exec(blocks("docs/deploy.md", "python")[0], {})
+    assert capsys.readouterr().out.split()[0] in ("person", "car")
 
 
 def test_a_damaged_export_is_named(models, tmp_path):

@@ -6,12 +6,14 @@ import pytest
 import torch
 
 from mosaic_ir import load_model
-from mosaic_ir.files.model_file import read_model
+from mosaic_ir.files.model_file import read_model, write_model
 from mosaic_ir.jobs.train import build_task
+from mosaic_ir.perception import storage
 from mosaic_ir.training.loop import Run
 from mosaic_ir.training.recipe_file import read_recipe
 from mosaic_ir.training.starting_point import starting_network
 from mosaic_ir.training.state import RunState
+from tests.perception.networks import stirred, tiny
 
 
 def settings(*changes):
@@ -107,6 +109,22 @@ def test_going_on_from_a_model_keeps_the_rows_of_known_classes(mosaic, streets, 
     )
     assert np.array_equal(network.detector.stages[0].classes.weight[1:].detach(), before[2:])
     assert network.segmenter is None
+
+
+def test_a_finished_model_is_lost_neither_to_resume_nor_to_a_run_that_starts_from_it(mosaic, streets, tmp_path):
+    (model := tmp_path / "model.safetensors").write_bytes(b"weeks of work")
+    train = ["train", "tiny", "--data", streets, "-o", tmp_path]
+    assert "no run to go on with" in mosaic(*train, "--resume").error
+    assert "holds the input" in mosaic(*train, "--overwrite", *settings(f"start_from={model}")).error
+    assert model.read_bytes() == b"weeks of work"
+
+
+@torch.no_grad()
+def test_a_change_of_rank_keeps_what_was_learned(tmp_path):
+    earlier, bands = stirred(tiny(rank=2), 0.05), torch.randn(1, 4, 64, 64)
+    write_model(tmp_path / "m.safetensors", storage.to_file(earlier))
+    network, _ = starting_network("tiny", {"rank": 0}, str(tmp_path / "m.safetensors"))
+    torch.testing.assert_close(network.eval()(bands)["mask_logits"], earlier(bands)["mask_logits"], atol=0.02, rtol=0)
 
 
 def test_a_dry_run_shows_the_start_and_trains_nothing(mosaic, streets, tmp_path):

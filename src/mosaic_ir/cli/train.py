@@ -25,6 +25,6 @@ def train(
     settings = read_recipe(recipe, changes or [])
     folder = out or Path("runs", Path(recipe).stem)
     if dry_run:
-        job.dry_run(settings, data, folder.with_name(f"{folder.name}-preview"))
+        job.dry_run(settings, data, folder.with_name(f"{folder.name}-preview") if folder.name else folder / "preview")
     else:
         job.train(settings, data, folder, device, overwrite, resume)

@@ -64,7 +64,8 @@ def open_session(model: onnx.ModelProto, device: str = "auto") -> onnxruntime.In
     cuda = ("CUDAExecutionProvider", {"device_id": index or os.environ.get("LOCAL_RANK", "0")})
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
-    options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS", 0))  # as PyTorch, and as torchrun expects
+    threads = os.environ.get("OMP_NUM_THREADS", "")  # as PyTorch, and as torchrun expects
+    options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
     providers = [cuda] * (has_cuda and kind != "cpu") + ["CPUExecutionProvider"]
     try:
         return onnxruntime.InferenceSession(model.SerializeToString(), options, providers)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import fields
+
 import numpy as np
 import onnx
 from pydantic import TypeAdapter
@@ -20,7 +22,8 @@ class OnnxBackend:
     def __init__(self, model: onnx.ModelProto, device: str = "auto") -> None:
         self.contract = TypeAdapter(Contract).validate_python(header_of(model))
         graph = model.graph
-        bands, *outputs = graph.value_info
+        known = {value.name.removeprefix(INNER): value for value in graph.value_info if value.name.startswith(INNER)}
+        bands, outputs = known["bands"], [known[field.name] for field in fields(Raw) if field.name in known]
         nodes = [node for node in graph.node if node.output[0].startswith(INNER) and node.output[0] != bands.name]
         weights = [value for value in graph.initializer if value.name.startswith(INNER)]
         inner = onnx.helper.make_graph(nodes, "network", [bands], outputs, weights)

@@ -60,6 +60,9 @@ class Predictor:
         saliency = None
         if raw.saliency_logits is not None:
             saliency = 0.5 + 0.5 * np.tanh(resized(raw.saliency_logits[0], size_hw) / 2)
+        if pair.thermal and (empty := np.isnan(pair.thermal.values)).any():  # such as a panorama's margin
+            empty &= True if pair.rgb is None else ~pair.rgb.any(2)
+            mask, saliency = (None if layer is None else layer * ~empty for layer in (mask, saliency))
         return Prediction(detections, mask, self.mask_classes, saliency)
 
     def _detections(self, raw: Raw, min_score: float, view_hw: SizeHW, size_hw: SizeHW) -> Detections:

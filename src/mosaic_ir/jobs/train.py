@@ -26,20 +26,24 @@ def build_task(recipe: Recipe, data: Sequence[Path]) -> Task:
 
 
 def train(recipe: Recipe, data: Sequence[Path], out: Path, device: str, overwrite: bool, resume: bool) -> None:
+    state, models = out / RESUME_FILE, list(out.glob("*.safetensors"))
+    going_on = resume and state.exists()
+    if state.exists() and not (resume or overwrite):
+        raise MosaicError(f"{out} holds an earlier run. Add --resume to go on or --overwrite to start again.")
+    if models and not (going_on or overwrite):
+        raise MosaicError(f"{out} holds a model, but no run to go on with. Choose another -o, or add --overwrite.")
+    named = [value for _, value in recipe if isinstance(value, str) and value.endswith((".safetensors", ".pkl"))]
+    claim_output(out, [*data, *named], overwrite=overwrite, resume=resume)
     run = Run(build_task(recipe, data), recipe, out, choose_device(device))
-    if resume and (out / RESUME_FILE).exists():
-        run.state.load(out / RESUME_FILE)
-    elif (out / RESUME_FILE).exists() and not overwrite:
-        raise MosaicError(
-            f"{out} holds an earlier run. Go on with --resume, start again with --overwrite, or change -o."
-        )
+    if going_on:
+        run.state.load(state)
+    wait()  # until every process has seen the folder as it was
     if shard()[0] == 0:
-        claim_output(out, data, overwrite=overwrite, resume=resume)
-        if not resume:
-            (out / RESUME_FILE).unlink(missing_ok=True)
+        if not going_on:
+            for stale in (state, *(out / f"{stem}.safetensors" for stem in run.task.model_files())):
+                stale.unlink(missing_ok=True)
         write_bytes(out / "recipe.yaml", dump_recipe(recipe))
         print(*run.task.describe(), sep="\n")
-    wait()
     run.train()
     if shard()[0] == 0:
         print(f"wrote {out / 'model.safetensors'}")

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 PATCH = 16
 STAGES = 4
@@ -57,14 +57,6 @@ class Config(BaseModel):
 
     mla_width: PositiveInt = 256
     branch_width: PositiveInt = 128
-
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        if self.cfe_width % self.cfe_heads:
-            raise ValueError("cfe_width must be a multiple of cfe_heads")
-        if len(self.mask_classes) > 255:
-            raise ValueError("a mask holds at most 255 classes")
-        return self
 
     @property
     def detail_widths(self) -> tuple[int, ...]:

@@ -9,6 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from mosaic_ir.errors import MosaicError
 from mosaic_ir.perception.config import Config
 from mosaic_ir.perception.layers import attend, per_cell
 
@@ -85,7 +86,9 @@ class GatedUpdate(nn.Module):
         self.residual = config.cfe_residual
         # One head per 64 channels, as in the ViT: narrower heads cost as much time each.
         self.attention = (
-            StateAttention(width, config.cfe_width, max(config.cfe_width // 64, 1)) if config.cfe_attention else None
+            StateAttention(width, config.cfe_width, 1 if config.cfe_width % 64 else config.cfe_width // 64)
+            if config.cfe_attention
+            else None
         )
         self.update = nn.Linear(2 * width, gates)
         self.reset = nn.Linear(2 * width, gates) if config.cfe_reset else None
@@ -108,6 +111,8 @@ class Enhancer(nn.Module):
 
     def __init__(self, width: int, config: Config, first: bool) -> None:
         super().__init__()
+        if config.cfe_width % config.cfe_heads:
+            raise MosaicError(f"model.cfe_width, {config.cfe_width}, must be a multiple of model.cfe_heads.")
         self.norm = nn.LayerNorm(width)
         self.sample = DeformableAttention(width, config.cfe_width, config.cfe_heads)
         self.scale = nn.Parameter(torch.zeros(width))

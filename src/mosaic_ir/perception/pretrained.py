@@ -14,7 +14,7 @@ import torch
 
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.perception.config import PATCH
-from mosaic_ir.perception.vit import ViT
+from mosaic_ir.perception.vit import LOW_RANK, ViT
 from mosaic_ir.tensors import load_weights
 
 FOLDER_VARIABLE = "MOSAIC_VIT_DIR"
@@ -83,7 +83,7 @@ def initialise(vit: ViT, weights: Weights, source: object) -> None:
     kernel = torch.cat([colour, colour.sum(1, keepdim=True)], 1)[:, vit.bands]  # the sum equals a band repeated thrice
     if kernel.shape[1] == 4:
         kernel = kernel / 2**0.5  # two bands added keep the variance of one
-    low_rank = [key for key in vit.state_dict() if key.endswith((".down", ".up"))]
+    low_rank = [key for key in vit.state_dict() if key.endswith(LOW_RANK)]
     load_weights(vit, weights | {"patch.weight": kernel.numpy()}, source, without=low_rank)
 
 

@@ -13,6 +13,7 @@ from mosaic_ir.errors import MosaicError
 from mosaic_ir.perception.config import PATCH, STAGES, Config
 from mosaic_ir.perception.layers import attend
 
+LOW_RANK = (".down", ".up")  # how the names of low-rank updates end
 BANDS = {"visible": slice(0, 3), "thermal": slice(3, 4), "both": slice(0, 4)}
 
 

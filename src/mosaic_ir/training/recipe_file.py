@@ -63,6 +63,8 @@ def _apply(change: str, settings: dict[str, Any]) -> None:
     key, equals, value = change.partition("=")
     if not equals:
         raise MosaicError(f"--set {change} has no value. Write it as key=value, such as steps=100.")
+    if key == "task":
+        raise MosaicError("--set cannot change the task. Choose a recipe for that task.")
     if key == "steps":
         settings.pop("epochs", None)
     *parents, last = key.strip().split(".")

@@ -15,6 +15,7 @@ from mosaic_ir.perception import pretrained, storage, vitdet
 from mosaic_ir.perception.config import PRESETS, Config
 from mosaic_ir.perception.network import Mosaic
 from mosaic_ir.perception.pretrained import Weights
+from mosaic_ir.perception.vit import LOW_RANK
 from mosaic_ir.tensors import load_weights
 
 HEADS = ("detector.", "segmenter.", "saliency.")
@@ -39,6 +40,8 @@ def starting_network(preset: str, changes: dict[str, Any], start_from: str | Non
     network = Mosaic(Config(**before.model_dump() | changes))
     fresh = {key: value.numpy() for key, value in network.state_dict().items()}
     weights = storage.all_weights(file, start_from)
+    if network.config.rank != before.rank:
+        weights = _folded(weights) | {key: value for key, value in fresh.items() if key.endswith(LOW_RANK)}
     kept = {key: value for key, value in weights.items() if not key.startswith(HEADS)}
     classes = [(getattr(before, kind), getattr(network.config, kind)) for kind in ("box_classes", "mask_classes")]
     for head, (old, new) in zip(HEADS, [*classes, (["salient"], ["salient"])], strict=True):
@@ -58,6 +61,15 @@ def _from_hub(config: Config) -> tuple[Mosaic, str]:
         return network, "all random"
     pretrained.initialise(network.backbone.vit, pretrained.hub_weights(repository), repository)
     return network, f"the ViT from {repository}, the rest random"
+
+
+def _folded(weights: Weights) -> Weights:
+    """The weights with their low-rank updates added in."""
+    folded = {key: value for key, value in weights.items() if not key.endswith(LOW_RANK)}
+    for layer in (key.removesuffix("up") for key in weights if key.endswith(".up")):
+        update = weights[f"{layer}up"].astype(np.float32) @ weights[f"{layer}down"].astype(np.float32)
+        folded[f"{layer}weight"] = weights[f"{layer}weight"] + update
+    return folded
 
 
 def _with_rows(earlier: Weights, fresh: Weights, old: Sequence[str], new: Sequence[str]) -> Weights:

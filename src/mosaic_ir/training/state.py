@@ -26,6 +26,7 @@ class RunState:
     def __init__(self, task: Task, recipe: Recipe) -> None:
         self.recipe = recipe
         self.step = 0
+        self.classes = task.class_names()
         factors = dict(task.rate_factors())
         self.optimizer = _optimizer(factors, recipe)
         # Parameters that never learn, such as a frozen ViT, are rebuilt from their source and need no saving.
@@ -60,6 +61,7 @@ class RunState:
         stored = {
             "format_version": FORMAT_VERSION,
             "recipe": self.recipe.model_dump(mode="json"),
+            "classes": self.classes,
             "step": self.step,
             "weights": self.weights,
             "average": self.average,
@@ -85,7 +87,7 @@ class RunState:
                 f"{path} belongs to a run with another {changed[0]}. "
                 f"Resume with {path.with_name('recipe.yaml')} as the recipe, or start again with --overwrite."
             )
-        if _shapes(stored["weights"]) != _shapes(self.weights):
+        if stored["classes"] != self.classes or _shapes(stored["weights"]) != _shapes(self.weights):
             raise MosaicError(f"{path} belongs to a run on data with other classes. Resume with the same --data.")
         _fill(self.weights, stored["weights"])
         _fill(self.average, stored["average"])

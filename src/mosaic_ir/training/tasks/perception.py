@@ -24,6 +24,7 @@ from mosaic_ir.perception import storage
 from mosaic_ir.perception.config import MULTIPLE, Config
 from mosaic_ir.perception.heads import dense_losses
 from mosaic_ir.perception.heads.boxes import Targets
+from mosaic_ir.perception.vit import LOW_RANK
 from mosaic_ir.processes import gather, shard
 from mosaic_ir.training.augment.batching import collate, picture
 from mosaic_ir.training.augment.crops import Crop, cut, pasted
@@ -119,6 +120,9 @@ class PerceptionTask(Task):
         yield from ((parameter, 1.0) for parameter in self.parameters() if parameter not in vit)
         yield from self._vit_factors.items()
 
+    def class_names(self) -> list[str]:
+        return [*self.frames.box_classes, *self.frames.mask_classes]
+
     def compile_parts(self) -> None:
         self.network.compile_parts()
 
@@ -181,9 +185,7 @@ class PerceptionTask(Task):
         vit, recipe = self.network.backbone.vit, self.recipe
         low_rank = self.network.config.rank > 0
         for name, parameter in vit.named_parameters():
-            if recipe.thaw_at == 1 or (
-                low_rank and not name.endswith((".down", ".up")) and not name.startswith("patch.")
-            ):
+            if recipe.thaw_at == 1 or (low_rank and not name.endswith(LOW_RANK) and not name.startswith("patch.")):
                 continue
             block = (
                 int(name.split(".")[1])
