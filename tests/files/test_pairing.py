@@ -2,6 +2,7 @@ import pytest
 
 from mosaic_ir import MosaicError
 from mosaic_ir.files.pairing import find_pairs
+from mosaic_ir.report.page import Page, write_page
 from tests.cameras import save
 
 
@@ -86,3 +87,32 @@ def test_a_folder_that_links_to_itself_is_read_once(tmp_path):
 def test_refusals(tmp_path, names, bands, words):
     with pytest.raises(MosaicError, match=words):
         listed(tmp_path, names, **bands)
+
+
+def test_a_glob_names_files_below_the_folder_that_it_spells_out(tmp_path):
+    with pytest.raises(MosaicError, match="no file could be paired"):
+        listed(tmp_path, ["vi/day/1.jpg", "ir/night/1.png"], rgb="vi/*/*.jpg", ir="ir/*/*.png")
+    listing = listed(tmp_path, ["ir/day/1.png"], rgb="vi/*/*.jpg", ir="ir/*/*.png")
+    assert files_of(listing, tmp_path) == [("vi/day/1.jpg", "ir/day/1.png")]
+
+
+def test_a_glob_may_span_sites_and_passes_over_results(tmp_path):
+    names = [f"{site}/{band}/1.png" for site in ("a", "b", "out") for band in ("vi", "ir")]
+    listing = listed(tmp_path, [*names, "out/.mosaic/run.json"], rgb="*/vi/*.png", ir="*/ir/*.png")
+    assert [match.name for match in listing.matches] == ["a/1", "b/1"] and not listing.orphans
+    assert len(listed(tmp_path, [], rgb="out/*/*.png").matches) == 2
+
+
+def test_a_thermal_file_that_the_visible_glob_takes_in_is_not_its_own_partner(tmp_path):
+    listing = listed(tmp_path, ["a.jpg", "a_ir.jpg"], rgb="*.jpg", ir="*_ir.jpg")
+    assert files_of(listing, tmp_path) == [("a.jpg", "a_ir.jpg")] and not listing.orphans
+
+
+def test_unlabelled_frames_are_no_labels(tmp_path):
+    listing = listed(tmp_path, ["1.jpg", "unlabeled/2.jpg", "labelled/3.jpg", "Segmentation_labels/1.png"])
+    assert [match.name for match in listing.matches] == ["1", "labelled/3", "unlabeled/2"]
+
+
+def test_a_folder_with_a_report_is_a_result(tmp_path):
+    write_page(tmp_path / "wide", Page("Panorama"))
+    assert [match.name for match in listed(tmp_path, ["1.jpg", "wide/fused.png"]).matches] == ["1"]

@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from pathlib import Path
 
 from mosaic_ir.errors import MosaicError, Problem
@@ -21,7 +22,7 @@ THERMAL_NAMES = frozenset({"ir", "inf", "infrared", "thermal", "therm", "tir", "
 
 _SUFFIXES = IMAGE_SUFFIXES | VIDEO_SUFFIXES
 _SIDE_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN"}
-_LABEL_FOLDER = re.compile(r"(label|annotation)[^/]*/|(^|/)(masks?|gt)/", re.IGNORECASE)
+_LABEL_FOLDER = re.compile(r"(label|annotation)s?(?![a-z])[^/]*/|(^|/)(masks?|gt)/", re.IGNORECASE)
 # A word may touch digits, as in ir001. A letter may not run into them, or v2 and 2024-05-01T12 would name bands.
 _BAND_WORD = re.compile(
     rf"(?<![a-z])({'|'.join(sorted(VISIBLE_NAMES | THERMAL_NAMES))})(?![a-z])(?:(?<=[a-z]{{2}})|(?!\d))", re.IGNORECASE
@@ -60,7 +61,7 @@ def list_files(folder: Path, suffixes: Collection[str] = _SUFFIXES) -> list[Path
     found, seen = [], {folder.resolve()}
     for parent, folders, names in os.walk(folder, onerror=_refuse_unreadable, followlinks=True):
         below = {name: Path(parent, name).resolve() for name in sorted(folders) if not _is_side_file(name)}
-        folders[:] = [name for name, path in below.items() if path not in seen and not (path / STATE).is_dir()]
+        folders[:] = [name for name, path in below.items() if path not in seen and not _is_result(path)]
         seen.update(below.values())
         found += [Path(parent, name) for name in names if not _is_side_file(name)]
     return sorted(path for path in found if path.suffix.lower() in suffixes)
@@ -85,7 +86,7 @@ def find_pairs(path: str | Path | None, rgb: str | Path | None, ir: str | Path |
     elif Path(rgb).resolve() == Path(ir).resolve():
         listing = _sort_out(visible, Path(rgb))
     else:
-        listing = _pair_up(visible, thermal)
+        listing = _pair_up(_without(visible, thermal), _without(thermal, visible))
     if not listing.matches:
         first = listing.orphans[0]
         raise MosaicError(f"no file could be paired. {first.name}: {first.reason}")
@@ -101,14 +102,25 @@ def _expand(given: str | Path) -> Named:
     if root.is_dir():
         files = list_files(root)
     elif glob.has_magic(str(given)):
-        hits = map(Path, sorted(glob.glob(os.path.expanduser(given), recursive=True)))  # noqa: PTH111, PTH207
-        files = [hit for hit in hits if hit.suffix.lower() in _SUFFIXES and hit.is_file()]
-        root = Path(os.path.commonpath([file.parent for file in files] or [Path()]))
+        root, files = _globbed(os.path.expanduser(given))  # noqa: PTH111 (Path's raises for an unknown user)
     else:
         raise MosaicError(f"{given} does not exist. Check the path.")
     if not files:
         raise MosaicError(f"{given} holds no pictures or videos. Give JPEG, PNG, TIFF, BMP, WebP or video files.")
     return {file: file.relative_to(root).with_suffix("").as_posix() for file in files}
+
+
+def _globbed(pattern: str) -> tuple[Path, list[Path]]:
+    """The folder that the pattern spells out, so that no file's name depends on what else matches, and the files."""
+    root = Path(*takewhile(lambda part: not glob.has_magic(part), Path(pattern).parts))
+    hits = map(Path, sorted(glob.glob(pattern, recursive=True)))  # noqa: PTH207
+    return root, [
+        hit
+        for hit in hits
+        if hit.suffix.lower() in _SUFFIXES
+        and hit.is_file()
+        and not any(_is_result(root / folder) for folder in hit.relative_to(root).parents[:-1])
+    ]
 
 
 def _sort_out(files: Named, root: Path) -> Listing:
@@ -136,6 +148,13 @@ def _sort_out(files: Named, root: Path) -> Listing:
     return Listing([_lone(*item) for item in files.items()])
 
 
+def _without(files: Named, others: Named) -> Named:
+    """A folder or glob that takes in all of the other band's files as well is meant without them."""
+    if others.keys() < files.keys():
+        return {file: name for file, name in files.items() if file not in others}
+    return files
+
+
 def _lone(file: Path, name: str) -> Match:
     """A file without a partner. Its content tells its band, unless it lies in a folder named for one."""
     folder = file.absolute().parent.name.lower()
@@ -151,7 +170,7 @@ def _pair_up(visible: Named, thermal: Named, fallback_name: str = "pair") -> Lis
     matches = [Match(_without_band(thermal.pop(ir)), rgb, ir) for rgb, ir in shots]
     for file in (*spares, *(rgb for rgb, _ in shots)):
         del visible[file]
-    for simplify in (str, _without_band):
+    for simplify in (str, _without_band, _without_band_folders):
         rivals = _grouped(thermal, simplify)
         for key, group in _grouped(visible, simplify).items():
             if len(group) == len(rivals[key]) == 1:
@@ -194,6 +213,12 @@ def _without_band(name: str) -> str:
     return folder + slash + stem if stem else folder
 
 
+def _without_band_folders(name: str) -> str:
+    *folders, stem = name.split("/")
+    kept = [folder for folder in folders if folder.lower() not in VISIBLE_NAMES | THERMAL_NAMES]
+    return _without_band("/".join([*kept, stem]))
+
+
 def _uniquely_named(matches: Iterable[Match]) -> list[Match]:
     """Results are filed by name, perhaps on a disk that ignores case, so 1.jpg and 1.png must not share one."""
     matches, taken = sorted(matches, key=lambda match: (match.name, match.files)), set()
@@ -209,6 +234,10 @@ def _uniquely_named(matches: Iterable[Match]) -> list[Match]:
 
 def _is_video(path: Path) -> bool:
     return path.suffix.lower() in VIDEO_SUFFIXES
+
+
+def _is_result(folder: Path) -> bool:
+    return (folder / STATE).is_dir()
 
 
 def _is_side_file(name: str) -> bool:

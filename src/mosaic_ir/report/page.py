@@ -9,7 +9,7 @@ from pathlib import Path
 import jinja2
 
 from mosaic_ir.errors import Problem
-from mosaic_ir.files.writing import whole_file
+from mosaic_ir.files.writing import STATE, whole_file
 from mosaic_ir.report.drawing import Mark, colour_of
 from mosaic_ir.report.frames import Frame, write_frame
 from mosaic_ir.report.privacy import folder_hider
@@ -46,6 +46,7 @@ def write_page(out: Path, page: Page) -> None:
         loader=jinja2.PackageLoader("mosaic_ir.report"), autoescape=True, undefined=jinja2.StrictUndefined
     )
     with whole_file(out / "index.html") as draft, draft.open("w", encoding="utf-8", errors="replace") as file:
+        (out / STATE).mkdir(exist_ok=True)  # marks the folder as a result, whose pictures are no one's input
         file.writelines(templates.get_template("page.html").generate(page=page, frames=map(_for_script, page.frames)))
 
 
