@@ -34,6 +34,9 @@ def test_align_writes_a_rig_that_gives_the_same_output_again(mosaic, tmp_path):
     assert np.array_equal(written.values, read_pair(*files, rig=first / "rig.json").aligned().thermal.values)
     assert str(tmp_path) not in (first / "index.html").read_text()
     assert "--overwrite" in mosaic("align", tmp_path / "in", "-o", first).error
+    kept = (first / "overlays/day/1.jpg").stat().st_mtime_ns
+    assert mosaic("align", tmp_path / "in", "-o", first, "--resume").status == 0
+    assert (first / "overlays/day/1.jpg").stat().st_mtime_ns == kept
 
 
 def test_align_takes_flir_files_and_videos(mosaic, tmp_path):

@@ -1,5 +1,7 @@
 import csv
 import json
+import os
+import sys
 
 import cv2
 import numpy as np
@@ -159,3 +161,21 @@ def test_two_videos_give_a_video_and_a_record_for_each_frame(mosaic, tmp_path, o
     assert all("is frozen" in told for told in (run.stderr, page, str(written(out)["info"]["notes"])))
     assert mosaic(*words, "--resume").status == 0
     assert (out / "index.html").read_text() == page
+    next(out.glob("masks/*/*.png")).unlink()
+    assert mosaic(*words, "--resume").status == 0
+    (out / "overlay.webm").unlink()
+    assert "--overwrite" in mosaic(*words, "--resume").error
+    (tmp_path / "ir.webm").touch()
+    assert "have changed" in mosaic(*words, "--resume").error
+
+
+def test_rig_none_is_recorded(mosaic, pairs, out):
+    assert mosaic("predict", pairs, "--model", "none", "--rig", "none", "-o", out).status == 0
+    assert written(out)["info"]["rig"] == "none"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_name_in_another_encoding(mosaic, tmp_path, out):
+    write_image(tmp_path / "in" / os.fsdecode(b"caf\xe9.png"), np.zeros((9, 9), np.uint8))
+    assert mosaic("predict", tmp_path / "in", "--model", "none", "-o", out).status == 0
+    assert "caf" in mosaic("inspect", tmp_path / "in").stdout

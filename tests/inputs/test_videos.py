@@ -99,3 +99,6 @@ def test_several_recordings(tmp_path):
     with pytest.raises(MosaicError, match="one at a time"):
         open_source(Inputs(tmp_path))
     assert next(open_source(Inputs(tmp_path / "left" / "ir.mkv")).pairs()).rgb is None
+    save(tmp_path / "left" / "vi.png", RGB)
+    save(tmp_path / "left" / "ir.png", HEAT)
+    assert open_videos(Inputs(tmp_path)) == []

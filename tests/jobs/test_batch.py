@@ -115,10 +115,26 @@ def test_resume_takes_mended_and_added_files_but_no_other_change(mosaic, command
     assert contents(out) == expected
     assert "hotspots was 100.0 and is now 50.0" in mosaic(*command(out, "--resume", "--hotspots", 50)).error
     (frames / "2.png").write_bytes((frames / "1.png").read_bytes())
-    assert "2.png has changed" in mosaic(*command(out, "--resume")).error
+    assert "files of 2 have changed" in mosaic(*command(out, "--resume")).error
     (frames / "2.png").unlink()
     assert "not among the inputs" in mosaic(*command(out, "--resume")).error
     assert contents(out) == expected
+
+
+def test_resume_never_mixes_results_of_other_files(mosaic, command, expected, frames, tmp_path):
+    out = tmp_path / "whole"
+    for index in range(7):
+        write_image(tmp_path / f"vi/{index}.png", np.zeros((40, 50, 3), np.uint8))
+    assert "have changed" in mosaic(*command(out, "--resume", "--rgb", tmp_path / "vi")).error
+    (frames / "3.bmp").write_bytes((frames / "1.png").read_bytes())  # takes the name 3 from 3.png
+    assert "files of 3 have changed" in mosaic(*command(out, "--resume")).error
+    assert contents(out) == expected
+
+
+def test_hidden_results_are_not_dropped_unasked(mosaic, frames, tmp_path):
+    source, out = open_source(Inputs(ir=str(frames))), tmp_path / "out"
+    batch.run_batch(source, out, settings={}, process=list, write=lambda pair, _: pair.name, record=str)
+    assert "--resume" in mosaic("predict", "--ir", frames, "--model", "none", "-o", out).error
 
 
 def test_overwrite_leaves_no_stale_result_and_spares_other_files(mosaic, command, frames, tmp_path):

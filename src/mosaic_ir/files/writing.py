@@ -10,6 +10,7 @@ from pathlib import Path
 from mosaic_ir.errors import MosaicError
 
 STATE = ".mosaic"  # the folder inside a result that holds its bookkeeping
+DRAFTS = ".*.[0-9]*.partial*"  # a glob for what `whole_file` leaves when its process is killed
 
 
 @contextmanager

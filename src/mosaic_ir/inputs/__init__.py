@@ -34,9 +34,11 @@ def find_source(inputs: Inputs) -> StillSource | VideoSource:
 
 
 def open_videos(inputs: Inputs) -> list[Source]:
-    """A source for each recording, in order of name. Empty where the inputs hold no video."""
+    """A source for each recording, in order of name. Empty where the inputs hold pictures, which come first."""
     listing = find_pairs(inputs.path, inputs.rgb, inputs.ir)
-    sources: list[Source] = [VideoSource(inputs, listing, match) for match in listing.matches if match.is_video]
+    if not all(match.is_video for match in listing.matches):
+        return []
+    sources: list[Source] = [VideoSource(inputs, listing, match) for match in listing.matches]
     for source in sources:
         source.prepare()
     return sources

@@ -48,7 +48,7 @@ class Source(ABC):
     fps: float | None = None  # None for pictures
 
     def __init__(self, inputs: Inputs, listing: Listing, matches: list[Match]) -> None:
-        self.name = matches[0].name
+        self.name, self.matches = matches[0].name, matches
         self.files = [file for match in matches for file in match.files]
         self.problems = list(listing.orphans)
         self.notes = list(listing.notes)  # more are added while `pairs` runs

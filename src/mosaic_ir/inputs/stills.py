@@ -24,8 +24,7 @@ _Setup = tuple[tuple[SizeHW, int, float | None], ...]  # each file's size, orien
 
 class StillSource(Source):
     def __init__(self, inputs: Inputs, listing: Listing) -> None:
-        self.matches = [match for match in listing.matches if not match.is_video]
-        super().__init__(inputs, listing, self.matches)
+        super().__init__(inputs, listing, [match for match in listing.matches if not match.is_video])
         self.count = len(self.matches)
         self._named = listing.named
         self._rigs: dict[_Setup, Rig | None] = {}

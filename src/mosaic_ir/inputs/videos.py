@@ -42,6 +42,7 @@ class VideoSource(Source):
     def pairs(self, skip: Container[str] = (), shard: tuple[int, int] = (0, 1)) -> Iterator[Pair | Problem]:
         levels, freezes, skew = SteadyLevels(2 * self.videos[0].fps), Freezes(), 0.0
         tracks = [Track(video) for video in self.videos]
+        digits = max(6, len(str(self.count)))  # frames are put in order by their names
         for index, (lead, other) in enumerate(by_time(tracks[0], tracks[-1])):
             # Skipped frames are looked at too, so that levels and findings do not depend on the share.
             thermal = self._thermal(other.pixels) if self._ir else None
@@ -50,7 +51,7 @@ class VideoSource(Source):
                 thermal = replace(thermal, levels=levels.update(thermal.values))
                 frozen = freezes.update(lead, thermal.values)
             skew = max(skew, abs(other.time - lead.time))
-            name = f"{self.name}/{index:06d}"
+            name = f"{self.name}/{index:0{digits}d}"
             if index % shard[1] == shard[0] and name not in skip:
                 rgb = to_rgb(lead.pixels, self.videos[0].path) if self._rgb else None
                 yield Pair(

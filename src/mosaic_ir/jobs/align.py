@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -16,6 +16,7 @@ from mosaic_ir.files.rig_file import write_rig
 from mosaic_ir.inputs import Inputs, find_source, open_source
 from mosaic_ir.inputs.source import POOLED, Source, shots_of
 from mosaic_ir.jobs.batch import run_batch
+from mosaic_ir.jobs.settings import input_settings
 from mosaic_ir.pair import Pair
 from mosaic_ir.report.drawing import heat_picture
 from mosaic_ir.report.page import Frame, Page, write_frame, write_page
@@ -24,6 +25,12 @@ from mosaic_ir.rig import Rig
 from mosaic_ir.thermal import to_display
 
 _BASES = {"pictures": "the pictures", "metadata": "the camera's metadata", "points": "your points", "given": "a file"}
+
+
+@dataclass(frozen=True)
+class _Aligned:
+    files: list[str]
+    frame: Frame | None  # for the page
 
 
 def align(
@@ -44,26 +51,19 @@ def align(
     # Of a video only a few frames are kept, to judge the rig by.
     every = (source.count or 1000) // POOLED + 1 if source.fps else 1
 
-    def write(pair: Pair, aligned: Pair) -> list[Frame]:
+    def write(pair: Pair, _: None) -> _Aligned:
         if source.fps and int(pair.name.rpartition("/")[2]) % every:
-            return []
-        return [
-            _write_pair(
-                out,
-                aligned,
-                pair,
-                own_rig=not (pair.rig and np.allclose(pair.rig.thermal_from_rgb, rig.thermal_from_rgb)),
-            )
-        ]
+            return _Aligned([], None)
+        return _write_pair(out, pair, rig)
 
     finished = run_batch(
         source,
         out,
-        settings={"command": "align", "rig": rig.thermal_from_rgb.round(6).tolist(), "thermal": inputs.thermal_options},
-        process=lambda pairs: list(map(_aligned, pairs)),
+        settings={"command": "align"} | input_settings(inputs) | {"rig": rig.thermal_from_rgb.round(6).tolist()},
+        process=lambda pairs: map(_check_bands, pairs),
         write=write,
-        record=list[Frame],
-        files_of=lambda frames: [file for frame in frames for file in (*frame.files, *_files_of(frame.name))],
+        record=_Aligned,
+        files_of=lambda record: record.files,
         summaries=["rig.json", "index.html"],
         overwrite=overwrite,
         resume=resume,
@@ -71,7 +71,7 @@ def align(
     if finished is None:
         return []
     write_rig(out / "rig.json", rig)
-    frames = (frame for kept in finished.records for frame in kept)
+    frames = (record.frame for record in finished.records if record.frame)
     write_page(
         out,
         Page(
@@ -83,10 +83,9 @@ def align(
     return finished.problems
 
 
-def _aligned(pair: Pair) -> Pair:
+def _check_bands(pair: Pair) -> None:
     if pair.rgb is None or not pair.thermal:
         raise MosaicError("it has only one band, so there is nothing to align. Leave it out.")
-    return pair.aligned()
 
 
 def _facts(rig: Rig) -> dict[str, str]:
@@ -98,31 +97,24 @@ def _facts(rig: Rig) -> dict[str, str]:
     }
 
 
-def _files_of(name: str) -> tuple[str, str, str, str, str]:
-    return (
-        f"aligned/vi/{name}.png",
-        f"aligned/ir/{name}.png",
-        f"aligned/ir/{name}.tiff",
-        f"valid/{name}.png",
-        f"overlays/{name}.jpg",
-    )
-
-
-def _write_pair(out: Path, pair: Pair, recorded: Pair, own_rig: bool) -> Frame:
+def _write_pair(out: Path, recorded: Pair, rig: Rig) -> _Aligned:
+    pair, name = recorded.aligned(), recorded.name
     assert pair.rgb is not None and pair.thermal
-    rgb_file, grey_file, values_file, valid_file, overlay_file = (out / file for file in _files_of(pair.name))
-    write_image(rgb_file, pair.rgb)
-    if pair.thermal.measured or np.isnan(pair.thermal.values).any():
-        write_thermal(values_file, pair.thermal)
-    else:
-        write_image(grey_file, to_display(pair.thermal.values, (0, 255)))
-    write_image(valid_file, pair.valid)
-    display = to_display(pair.thermal.values)
+    display, files = to_display(pair.thermal.values), []
     overlay = _overlay(pair.rgb, display, recorded)
-    write_image(overlay_file, overlay)
-    notes = ["This pair has a placement of its own, not that of rig.json."] if own_rig else []
+    pictures = {f"aligned/vi/{name}.png": pair.rgb, f"valid/{name}.png": pair.valid, f"overlays/{name}.jpg": overlay}
+    if pair.thermal.measured or np.isnan(pair.thermal.values).any():
+        files.append(f"aligned/ir/{name}.tiff")
+        write_thermal(out / files[0], pair.thermal)
+    else:
+        pictures[f"aligned/ir/{name}.png"] = to_display(pair.thermal.values, (0, 255))
+    for file, picture in pictures.items():
+        write_image(out / file, picture)
+    shared = recorded.rig and np.allclose(recorded.rig.thermal_from_rgb, rig.thermal_from_rgb)
+    notes = [] if shared else ["This pair has a placement of its own, not that of rig.json."]
     layers = {"Visible": pair.rgb, "Thermal": heat_picture(display), "Thermal edges on visible": overlay}
-    return write_frame(out, pair.name, layers, thermal=pair.thermal, notes=notes)
+    frame = write_frame(out, name, layers, thermal=pair.thermal, notes=notes)
+    return _Aligned([*files, *pictures, *frame.files], frame)
 
 
 def _overlay(rgb: np.ndarray, display: np.ndarray, recorded: Pair) -> np.ndarray:

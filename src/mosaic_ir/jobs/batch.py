@@ -1,4 +1,4 @@
-"""The resumable batch that `predict` and `fuse` run: read, process and write, overlapped and in bounded memory."""
+"""The resumable batch of `predict`, `fuse` and `align`: read, process and write, overlapped and in bounded memory."""
 
 from __future__ import annotations
 
@@ -18,7 +18,6 @@ from mosaic_ir.files.writing import claim_output
 from mosaic_ir.inputs import Source
 from mosaic_ir.jobs.journal import Journal, Record
 from mosaic_ir.pair import Pair
-from mosaic_ir.report.privacy import folder_hider
 from mosaic_ir.report.progress import progress, say
 
 PIXELS_WAITING = 8_000_000  # in one group, and in the queue to the writers; a larger frame goes alone
@@ -56,14 +55,16 @@ def run_batch(
     `files_of` and `summaries` name the files below `out`, per frame and in all, which a later --overwrite removes.
     """
     rank, world = processes.shard()
-    journal, hide = Journal(out, record, rank), folder_hider(source.files)
+    journal = Journal(out, record, rank)
 
     def begin() -> None:
         carry_on = resume and journal.begun
+        if not (resume or overwrite) and journal.has_results:  # those of a stopped video are all hidden
+            raise MosaicError(f"{out} holds an earlier run. Add --resume or --overwrite, or choose another -o.")
         claim_output(out, source.files, overwrite=overwrite, resume=carry_on)
         if not carry_on:
             journal.discard()
-        journal.begin(settings, source.files, summaries)
+        journal.begin(settings, source.matches, summaries)
         for problem in source.problems:
             say(f"unpaired: {problem.name}")
 
@@ -76,7 +77,6 @@ def run_batch(
 
         def fail(problem: Problem) -> None:
             problems.append(problem)
-            journal.add_problem(Problem(hide(problem.name), hide(problem.reason)))
             advance()
 
         def reject(problem: Problem) -> None:

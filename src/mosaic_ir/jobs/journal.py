@@ -14,11 +14,11 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import TypeAdapter
 
-from mosaic_ir.errors import MosaicError, Problem
-from mosaic_ir.files.writing import write_bytes
+from mosaic_ir.errors import MosaicError
+from mosaic_ir.files.pairing import Match
+from mosaic_ir.files.writing import DRAFTS, STATE, write_bytes
 
 FORMAT_VERSION = 1
-FOLDER = ".mosaic"
 START_AGAIN = "Start again with --overwrite, or choose another folder."
 
 Record = TypeVar("Record")
@@ -28,7 +28,7 @@ class Journal(Generic[Record]):
     """One line per finished frame, in one file per process. Records are read back one at a time."""
 
     def __init__(self, out: Path, record: type[Record], rank: int = 0) -> None:
-        self.out, self.folder = out, out / FOLDER
+        self.out, self.folder = out, out / STATE
         self._own = self.folder / f"records-{rank}.jsonl"
         self._adapter = TypeAdapter(record)
         self._lock = threading.Lock()
@@ -36,6 +36,10 @@ class Journal(Generic[Record]):
     @property
     def begun(self) -> bool:
         return (self.folder / "run.json").exists()
+
+    @property
+    def has_results(self) -> bool:
+        return any("record" in entry for _, _, entry in self._entries())
 
     def discard(self) -> None:
         """Remove what an earlier batch wrote here and nothing else, so that no stale result passes for a new one."""
@@ -48,9 +52,9 @@ class Journal(Generic[Record]):
                     file.unlink(missing_ok=True)
         shutil.rmtree(self.folder)
 
-    def begin(self, settings: Mapping[str, object], inputs: Iterable[Path], summaries: Iterable[str]) -> None:
+    def begin(self, settings: Mapping[str, object], inputs: Iterable[Match], summaries: Iterable[str]) -> None:
         """Note what this run is, and refuse to continue one that was something else. For one process only."""
-        path, stamps = self.folder / "run.json", {file: _stamp(file) for file in inputs}
+        path, stamps = self.folder / "run.json", {match.name: _stamp(match) for match in inputs}
         now = {"format_version": FORMAT_VERSION, "settings": json.loads(json.dumps(settings, default=str))}
         if path.exists():
             self._clear_unfinished()
@@ -58,14 +62,11 @@ class Journal(Generic[Record]):
                 self._compare(json.loads(path.read_bytes()), now["settings"], stamps)
             except (ValueError, KeyError, TypeError) as error:
                 raise MosaicError(f"the resume state in {self.folder} is damaged. {START_AGAIN}") from error
-        write_bytes(path, json.dumps(now | {"inputs": dict(stamps.values())}).encode())
+        write_bytes(path, json.dumps(now | {"inputs": stamps}).encode())
         self._append({"files": list(summaries)})
 
     def add(self, name: str, record: Record, files: Iterable[str]) -> None:
         self._append({"name": name, "record": self._adapter.dump_python(record), "files": list(files)})
-
-    def add_problem(self, problem: Problem) -> None:
-        self._append({"name": problem.name, "problem": problem.reason})
 
     def names(self) -> set[str]:
         """Of the frames that are finished, and whose files are still there."""
@@ -102,13 +103,13 @@ class Journal(Generic[Record]):
 
     def _clear_unfinished(self) -> None:
         """Remove the drafts and the half lines that a killed process leaves."""
-        for draft in list(self.out.rglob(".*.partial*")):
+        for draft in list(self.out.rglob(DRAFTS)):
             draft.unlink()
         for path in self.folder.glob("records-*.jsonl"):
             with path.open("rb") as file:
                 os.truncate(path, sum(len(line) for line in file if line.endswith(b"\n")))
 
-    def _compare(self, earlier: dict[str, Any], settings: Any, stamps: Mapping[Path, tuple[str, str]]) -> None:
+    def _compare(self, earlier: dict[str, Any], settings: Any, stamps: Mapping[str, str]) -> None:
         def refuse(why: str) -> MosaicError:
             return MosaicError(f"cannot resume {self.out}: {why}. {START_AGAIN}")
 
@@ -117,17 +118,17 @@ class Journal(Generic[Record]):
         for key in earlier["settings"] | settings:
             if (before := earlier["settings"].get(key)) != settings.get(key):
                 raise refuse(f"{key} was {before} and is now {settings.get(key)}")
-        # A file that could not be processed may be mended, and files may be added. Nothing else may differ.
-        done = self.names()
-        faults = " ".join(e["problem"] for _, _, e in self._entries() if "problem" in e and e["name"] not in done)
-        for file, (key, stamp) in stamps.items():
-            if earlier["inputs"].get(key, stamp) != stamp and file.name not in faults:
-                raise refuse(f"{file} has changed since")
-        if gone := earlier["inputs"].keys() - dict(stamps.values()).keys():
-            raise refuse(f"{len(gone)} of the files that it was begun with are not among the inputs")
+        # Files may be added, and those without a result mended. A result must stay that of its own files.
+        names = {entry["name"] for _, _, entry in self._entries() if "record" in entry}
+        videos = {name.rpartition("/")[0] for name in names - earlier["inputs"].keys()}
+        for name, stamp in earlier["inputs"].items():
+            if (name in names or name in videos) and stamps.get(name) != stamp:
+                raise refuse(f"the files of {name} {'have changed' if name in stamps else 'are not among the inputs'}")
 
 
-def _stamp(file: Path) -> tuple[str, str]:
-    """Which file, and in what state. The path is hashed, since the output folder may be passed on."""
-    status = file.stat()
-    return hashlib.sha256(bytes(file.resolve())).hexdigest()[:16], f"{status.st_size}-{status.st_mtime_ns}"
+def _stamp(match: Match) -> str:
+    """Which file gives which band, and in what state. Hashed, since the output folder may be passed on."""
+    bands = [
+        file and (bytes(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in (match.rgb, match.ir)
+    ]
+    return hashlib.sha256(repr(bands).encode()).hexdigest()[:16]

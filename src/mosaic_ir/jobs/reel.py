@@ -11,9 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
+from mosaic_ir.errors import MosaicError
 from mosaic_ir.files.images import read_image, write_image
 from mosaic_ir.files.video import VideoWriter
-from mosaic_ir.jobs.journal import FOLDER
+from mosaic_ir.files.writing import STATE
 from mosaic_ir.report.progress import progress
 
 
@@ -28,19 +29,19 @@ class Reel:
         write_image(self._place(name), picture)
 
     def finish(self, names: Iterable[str], fps: float) -> None:
-        places = [self._place(name) for name in names]
-        if not self._folder.exists():
-            return  # an earlier run finished it
-        with VideoWriter(self.out / self.file_name, fps) as video, progress("Video", len(places)) as advance:
-            for place in places:
-                video.write(read_image(place))
-                advance()
-        spent = self._folder.rename(self._folder.with_name(f"{self.file_name}.spent"))  # at once, against a kill
-        shutil.rmtree(spent)
+        path, places = self.out / self.file_name, [self._place(name) for name in names]
+        if all(map(Path.exists, places)):
+            with VideoWriter(path, fps) as video, progress("Video", len(places)) as advance:
+                for place in places:
+                    video.write(read_image(place))
+                    advance()
+        elif not path.exists():  # or else an earlier run finished it, and cleared its frames away
+            raise MosaicError(f"{path} is gone, and so are its frames. Start again with --overwrite.")
+        shutil.rmtree(self._folder, ignore_errors=True)
 
     @property
     def _folder(self) -> Path:
-        return self.out / FOLDER / self.file_name
+        return self.out / STATE / self.file_name
 
     def _place(self, name: str) -> Path:
         return self._folder / f"{hashlib.sha256(os.fsencode(name)).hexdigest()[:16]}.jpg"

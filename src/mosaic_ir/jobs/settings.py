@@ -1,4 +1,4 @@
-"""What a batch's results depend on, for --resume. Files count by their content, and their folders are not given away."""
+"""What a batch's results depend on, for --resume. Files count by their content, and their folders stay private."""
 
 from __future__ import annotations
 
@@ -15,12 +15,18 @@ def model_settings(model: str) -> dict[str, object]:
 
 def input_settings(inputs: Inputs) -> dict[str, object]:
     return {
-        "rig": digest(rig)[:16] if (rig := Path(str(inputs.rig))).is_file() else inputs.rig,
+        "rig": _word_or_digest(inputs.rig),
         "black_hot": inputs.black_hot,
-        "palette": Path(inputs.palette).name if inputs.palette else None,
+        "palette": _word_or_digest(inputs.palette),
         "emissivity": inputs.emissivity,
         "reflected": inputs.reflected,
     }
+
+
+def _word_or_digest(setting: object) -> str | None:
+    if setting is None:
+        return None
+    return digest(path)[:16] if (path := Path(str(setting))).is_file() else str(setting)
 
 
 def digest(path: Path) -> str:
