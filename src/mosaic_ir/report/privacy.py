@@ -10,7 +10,10 @@ from pathlib import Path
 
 def folder_hider(inputs: Iterable[Path]) -> Callable[[str], str]:
     """A function that shortens, in any message, /home/me/site/ir/1.tiff to ir/1.tiff."""
-    folders = {folder for file in inputs for folder in (file.parent, file.parent.parent) if folder.name}
-    short = {f"{folder}{os.sep}": f"{folder.name}/" for folder in folders}
-    longest_first = re.compile("|".join(map(re.escape, sorted(short, key=len, reverse=True))))
-    return (lambda text: longest_first.sub(lambda found: short[found[0]], text)) if short else str
+    folders = {file.parent for file in inputs}
+    # Messages also name files that were not read, which lie somewhere below the folders further up.
+    short = {f"{above}{os.sep}": "" for folder in folders for above in folder.parents if above.name}
+    short |= {f"{folder}{os.sep}": f"{folder.name}/" for folder in folders if folder.name}
+    longest_first = "|".join(map(re.escape, sorted(short, key=len, reverse=True)))
+    at_start = re.compile(rf"(?<![\w./\\-])(?:{longest_first})")
+    return (lambda text: at_start.sub(lambda found: short[found[0]], text)) if short else str
