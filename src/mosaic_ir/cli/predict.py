@@ -39,14 +39,5 @@ def predict(
     from mosaic_ir.jobs.predict import Search, predict
 
     search = Search(model, min_score, size, tile, hotspots)
-    inputs = Inputs(
-        path=path,
-        rgb=rgb,
-        ir=ir,
-        rig=rig,
-        black_hot=black_hot,
-        palette=palette,
-        emissivity=emissivity,
-        reflected=reflected,
-    )
+    inputs = Inputs(path, rgb, ir, rig, black_hot, emissivity, reflected, palette)
     finish(predict(inputs, out, search, device=device, overwrite=overwrite, resume=resume))
