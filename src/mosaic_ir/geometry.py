@@ -44,3 +44,8 @@ def box_intersections(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """The area (N, M) that each xyxy box of `a` shares with each of `b`."""
     low, high = np.maximum(a[:, None, :2], b[:, :2]), np.minimum(a[:, None, 2:], b[:, 2:])
     return (high - low).clip(0).prod(axis=-1)
+
+
+def box_ious(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    shared = box_intersections(a, b)
+    return shared / np.maximum(box_areas(a)[:, None] + box_areas(b) - shared, 1e-9)

@@ -92,6 +92,7 @@ def test_tiny_learns_its_frames(streets, tmp_path):
         "thaw_at=1",
         "precision=bf16",
         "optimizer=sgd",
+        "workers=1",
     ],
 )
 def test_each_variant_trains_and_loads(mosaic, streets, tmp_path, change):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mosaic_ir.geometry import box_areas, box_intersections
+from mosaic_ir.geometry import box_ious
 from mosaic_ir.results import Detections, Prediction
 
 SURE, LIKELY = 0.5, 0.25  # a box that one model is sure of must be likely for the other
@@ -27,6 +27,4 @@ def agreement(originals: Sequence[Prediction], copies: Sequence[Prediction]) -> 
 
 def _found_again(own: Detections, other: Detections) -> np.ndarray:
     own, other = own[own.scores >= SURE], other[other.scores >= LIKELY]
-    shared = box_intersections(own.boxes, other.boxes)
-    overlaps = shared > 0.5 * (box_areas(own.boxes)[:, None] + box_areas(other.boxes) - shared)
-    return (overlaps & (own.labels[:, None] == other.labels)).any(1)
+    return ((box_ious(own.boxes, other.boxes) > 0.5) & (own.labels[:, None] == other.labels)).any(1)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+from itertools import chain
 
 import numpy as np
 
-from mosaic_ir.geometry import SizeHW, box_areas, box_intersections
+from mosaic_ir.geometry import SizeHW, box_areas, box_intersections, box_ious
 from mosaic_ir.results import Detections
 
 MULTIPLE = 32
@@ -58,11 +59,13 @@ def merged(views: list[Detections]) -> Detections:
         np.concatenate([getattr(view, name) for view in views]) for name in ("boxes", "scores", "labels")
     )
     sources = np.repeat(np.arange(len(views)), [len(view) for view in views])
-    areas, kept = box_areas(boxes), np.zeros(0, int)
+    spans = [[*view.boxes[:, :2].min(0), *view.boxes[:, 2:].max(0)] if len(view) else [0] * 4 for view in views]
+    touching = (box_intersections(np.array(spans), np.array(spans)) > 0) & ~np.eye(len(views), dtype=bool)
+    kept: list[list[int]] = [[] for _ in views]
     for index in np.argsort(-scores, kind="stable"):
-        rivals = kept[(labels[kept] == labels[index]) & (sources[kept] != sources[index])]
-        shared = box_intersections(boxes[index, None], boxes[rivals])[0]
-        same = shared > SAME_IOU * (areas[index] + areas[rivals] - shared)
-        if not (same | (shared > PART_OF * areas[index])).any():
-            kept = np.append(kept, index)
-    return Detections(boxes, scores, labels, views[0].classes)[kept]
+        near = np.array([each for view in np.flatnonzero(touching[sources[index]]) for each in kept[view]], int)
+        box, rivals = boxes[index, None], boxes[near[labels[near] == labels[index]]]
+        if not ((box_ious(box, rivals) > SAME_IOU) | (box_intersections(box, rivals) > PART_OF * box_areas(box))).any():
+            kept[sources[index]].append(index)
+    chosen = np.array(sorted(chain(*kept), key=lambda index: -scores[index]), int)
+    return Detections(boxes, scores, labels, views[0].classes)[chosen]

@@ -10,7 +10,7 @@ import torch
 
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.files.images import write_image
-from mosaic_ir.files.writing import claim_output, write_bytes
+from mosaic_ir.files.writing import DRAFTS, claim_output, write_bytes
 from mosaic_ir.processes import shard, wait
 from mosaic_ir.tensors import choose_device
 from mosaic_ir.training.loop import RESUME_FILE, Run
@@ -26,7 +26,7 @@ def build_task(recipe: Recipe, data: Sequence[Path]) -> Task:
 
 
 def train(recipe: Recipe, data: Sequence[Path], out: Path, device: str, overwrite: bool, resume: bool) -> None:
-    state, models = out / RESUME_FILE, list(out.glob("*.safetensors"))
+    state, models = out / RESUME_FILE, list(out.glob("[!.]*.safetensors"))
     going_on = resume and state.exists()
     if state.exists() and not (resume or overwrite):
         raise MosaicError(f"{out} holds an earlier run. Add --resume to go on or --overwrite to start again.")
@@ -39,6 +39,8 @@ def train(recipe: Recipe, data: Sequence[Path], out: Path, device: str, overwrit
         run.state.load(state)
     wait()  # until every process has seen the folder as it was
     if shard()[0] == 0:
+        for draft in out.glob(DRAFTS):  # left by a run that was killed while writing
+            draft.unlink()
         if not going_on:
             for stale in (state, *(out / f"{stem}.safetensors" for stem in run.task.model_files())):
                 stale.unlink(missing_ok=True)

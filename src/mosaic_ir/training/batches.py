@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 
 import numpy as np
@@ -40,7 +41,11 @@ class Batches(Dataset[list[Batch] | MosaicError]):
     def stream(self, steps: range, device: torch.device) -> Iterator[list[Batch]]:
         on_gpu = device.type == "cuda"
         workers = 4 * on_gpu if self.recipe.workers is None else self.recipe.workers
-        for batches in DataLoader(self, batch_size=None, sampler=steps, num_workers=workers, pin_memory=on_gpu):
+        start = "fork" if workers and sys.platform == "linux" else None  # any other way copies the network to each
+        loader = DataLoader(
+            self, None, sampler=steps, num_workers=workers, pin_memory=on_gpu, multiprocessing_context=start
+        )
+        for batches in loader:
             if isinstance(batches, MosaicError):
                 raise batches
             yield [{key: value.to(device, non_blocking=True) for key, value in batch.items()} for batch in batches]

@@ -85,7 +85,7 @@ class RunState:
         if changed:
             raise MosaicError(
                 f"{path} belongs to a run with another {changed[0]}. "
-                f"Resume with {path.with_name('recipe.yaml')} as the recipe, or start again with --overwrite."
+                f"Resume with {path.with_name('recipe.yaml')} and -o {path.parent}, or start again with --overwrite."
             )
         if stored["classes"] != self.classes or _shapes(stored["weights"]) != _shapes(self.weights):
             raise MosaicError(f"{path} belongs to a run on data with other classes. Resume with the same --data.")
