@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from mosaic_ir.geometry import box_areas, box_intersections
+from mosaic_ir.geometry import box_areas, box_intersections, box_ious
 from mosaic_ir.metrics.average_precision import TrueBoxes
 from mosaic_ir.results import Detections
 
@@ -48,8 +48,7 @@ class MissRate:
 
 def _match(boxes: np.ndarray, people: np.ndarray) -> np.ndarray:
     """Each box in turn takes the free person that it overlaps most."""
-    shared = box_intersections(boxes, people)
-    overlaps = shared / np.maximum(box_areas(boxes)[:, None] + box_areas(people) - shared, 1e-9)
+    overlaps = box_ious(boxes, people)
     hits = np.zeros(len(boxes), bool)
     for index, row in enumerate(overlaps):
         if row.max(initial=0) >= LEAST_OVERLAP:
