@@ -27,7 +27,8 @@ class FusionWeights(BaseModel):
 
 
 def fusion_losses(fused: Tensor, visible: Tensor, thermal: Tensor, weights: FusionWeights) -> dict[str, Tensor]:
-    shown = fused + ((255 * fused).round().clamp(0, 255) / 255 - fused).detach()  # judged as it will be stored
+    clipped = fused.clamp(0, 1)
+    shown = clipped + ((255 * clipped).round() / 255 - clipped).detach()  # judged as it will be stored
     slopes = [sobel(picture) for picture in (shown, visible, thermal)]
     strengths = [(x.square() + y.square() + 1e-6).sqrt() for x, y in slopes]
     losses = {"intensity": weights.intensity * (fused - torch.maximum(visible, thermal)).abs().mean()}
@@ -37,7 +38,7 @@ def fusion_losses(fused: Tensor, visible: Tensor, thermal: Tensor, weights: Fusi
         kept = sum(_edges_kept(slopes[0], strengths[0], slopes[band], strengths[band]) for band in (1, 2))
         losses["edges"] = weights.edges * (1 - kept / (strengths[1] + strengths[2]).sum())
     if weights.warmth:
-        losses["warmth"] = weights.warmth * _warmth_lost(fused.clamp(0, 1), thermal)
+        losses["warmth"] = weights.warmth * _warmth_lost(clipped, thermal)
     return losses
 
 

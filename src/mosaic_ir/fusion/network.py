@@ -92,19 +92,19 @@ class MapFusion(nn.Module):
             _convolution(*sizes, dilation)
             for sizes, dilation in zip(pairwise(widths), weight_maps.DILATIONS, strict=True)
         )
-        self.exit = silent(nn.Conv2d(width, 3, 1))
+        self.exit = silent(nn.Conv2d(width, 2, 1))
 
     def forward(self, visible: Tensor, thermal: Tensor) -> Tensor:
         cell, (height, width) = weight_maps.CELL, visible.shape[2:]
         bands = functional.pad(torch.cat([visible, thermal], 1), (0, -width % cell, 0, -height % cell), "replicate")
         across, down = sobel(functional.pad(bands, (1,) * 4, "replicate"))
         activity = torch.log(box_blur((across**2 + down**2).sqrt(), weight_maps.ACTIVITY_RADIUS) + weight_maps.QUIET)
-        leaning, gain, lift = self._maps(bands, activity).chunk(3, 1)
+        leaning, gain = self._maps(bands, activity).chunk(2, 1)
         share = torch.sigmoid(weight_maps.DECISIVE * (activity[:, 1:] - activity[:, :1] + leaning))
         brighter = torch.maximum(*bands.chunk(2, 1))
         change = _divergence(bands, torch.cat([1 - share, share * (1 + gain)], 1), brighter)
         with torch.autocast(change.device.type, enabled=False):
-            return (brighter + lift / 4 + _integrated(change))[:, :, :height, :width]
+            return (brighter + _integrated(change))[:, :, :height, :width]
 
     def _maps(self, bands: Tensor, activity: Tensor) -> Tensor:
         means, activities = (functional.avg_pool2d(maps, weight_maps.CELL) for maps in (bands, activity))

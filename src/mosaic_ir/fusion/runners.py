@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 
+from mosaic_ir.errors import MosaicError
 from mosaic_ir.files.model_file import find_model, read_model
 from mosaic_ir.files.onnx_file import open_session, read_onnx
 from mosaic_ir.fusion.weight_maps import fuse_by_maps
@@ -26,8 +28,17 @@ def _runner(path: Path, _modified: int, device: str) -> Runner:
         return _on_onnx(path, device)
     model = read_model(path, "fusion")
     if model.config.get("form") == "maps" and device in ("auto", "cpu"):
-        return partial(fuse_by_maps, {key: value.astype(np.float32) for key, value in model.weights.items()})
+        return _on_numpy(path, model.weights)
     return _on_torch(path, device)
+
+
+def _on_numpy(path: Path, weights: dict[str, np.ndarray]) -> Runner:
+    run = partial(fuse_by_maps, {key: value.astype(np.float32) for key, value in weights.items()})
+    trial = np.eye(8, dtype=np.float32)
+    with suppress(KeyError, ValueError):
+        if np.isfinite(run(trial, trial)).all():
+            return run
+    raise MosaicError(f"{path} holds weights that do not fit the fusion network. Use the file as written.")
 
 
 def _on_torch(path: Path, device: str) -> Runner:

@@ -1,7 +1,7 @@
-"""The default fusion, in NumPy. Each pixel takes its slopes from the livelier band, and the picture is rebuilt from them.
+"""The default fusion, in NumPy. Each pixel takes the livelier band's slopes, and the picture is rebuilt from them.
 
-A small network sees both bands at a quarter of their size. Its three maps lean that choice towards a band, steepen the
-thermal slopes, and lift the brightness. No detail passes through the network, so none is blurred.
+A small network sees both bands at a quarter of their size. Its two maps lean that choice towards a band, and steepen
+the thermal slopes of warm things. No detail passes through the network, so none is blurred.
 """
 
 from __future__ import annotations
@@ -29,11 +29,11 @@ def fuse_by_maps(parameters: Mapping[str, np.ndarray], visible: np.ndarray, ther
         cv2.copyMakeBorder(b, 0, -height % CELL, 0, -width % CELL, cv2.BORDER_REPLICATE) for b in (visible, thermal)
     ]
     activity = [_activity(band) for band in bands]
-    leaning, gain, lift = (cv2.resize(coarse, bands[0].shape[::-1]) for coarse in _maps(parameters, bands, activity))
+    leaning, gain = (cv2.resize(coarse, bands[0].shape[::-1]) for coarse in _maps(parameters, bands, activity))
     share = 0.5 + 0.5 * np.tanh(DECISIVE / 2 * (activity[1] - activity[0] + leaning))
     brighter = np.maximum(*bands)
     change = _divergence(bands, (1 - share, share * (1 + gain)), brighter)
-    return (brighter + lift / 4 + _integrated(change))[:height, :width]
+    return (brighter + _integrated(change))[:height, :width]
 
 
 def _activity(band: np.ndarray) -> np.ndarray:
@@ -81,11 +81,13 @@ def _shrunk(picture: np.ndarray) -> np.ndarray:
 
 
 def _convolve(maps: np.ndarray, parameters: Mapping[str, np.ndarray], layer: str, dilation: int) -> np.ndarray:
-    """One convolution of maps (C, H, W), as a single matrix product."""
+    """One convolution of maps (C, H, W), as a matrix product for each row of the kernel: rows need no copy."""
     kernel, bias = parameters[f"{layer}.weight"], parameters[f"{layer}.bias"]
     _, height, width = maps.shape
     padded = np.pad(maps, ((0, 0), (dilation, dilation), (dilation, dilation)), "edge")
     shifts = [tap * dilation for tap in range(kernel.shape[-1])]
-    taps = np.stack([padded[:, y : y + height, x : x + width] for y in shifts for x in shifts], axis=1)
-    products = kernel.reshape(len(kernel), -1) @ taps.reshape(-1, height * width)
-    return (products + bias[:, None]).reshape(-1, height, width)
+    taps = np.stack([padded[..., x : x + width] for x in shifts], axis=1).reshape(len(maps) * len(shifts), -1)
+    products = np.repeat(bias[:, None], height * width, axis=1)
+    for row, y in enumerate(shifts):
+        products += kernel[:, :, row].reshape(len(kernel), -1) @ taps[:, y * width : (y + height) * width]
+    return products.reshape(-1, height, width)

@@ -14,20 +14,16 @@ from mosaic_ir.geometry import SizeHW
 from mosaic_ir.pair import Pair
 from mosaic_ir.stitching.networks.homography import BANDS, SIDE, HomographyNetwork, bands_present
 
-PLAUSIBLE = 0.05  # the largest expected error, in unit coordinates
-
 
 @dataclass(frozen=True, eq=False)
 class Proposal:
     a_from_b: np.ndarray  # (3, 3), from both bands
     bands: dict[str, np.ndarray]  # each shared band's own answer
-    expected_error: float  # in pixels of view a, as the network judges its better band
-    plausible: bool
 
 
 @torch.inference_mode()
 def propose(a: Pair, b: Pair, model: str | Path = "homography", device: str = "cpu") -> Proposal:
-    """Place view b on view a. They may have any size, and one band or both."""
+    """Place view b on view a. They may have any size, and one band or both. It answers even for unrelated views."""
     network = HomographyNetwork.shared(model, device)
     views = [
         torch.tensor(shrunk(pair, (SIDE, SIDE)) / 255, device=network.device).permute(2, 0, 1)[None] for pair in (a, b)
@@ -40,9 +36,8 @@ def propose(a: Pair, b: Pair, model: str | Path = "homography", device: str = "c
         return matrix / matrix[2, 2]
 
     last = {band: stages[-1] for band, stages, seen in zip(BANDS, placement.bands, present, strict=True) if seen}
-    error = min((estimate.doubt.exp().item() for estimate in last.values()), default=np.inf)
     bands = {band: in_pixels(estimate.a_from_b) for band, estimate in last.items()}
-    return Proposal(in_pixels(placement.a_from_b), bands, error * max(a.size_hw) / 2, error < PLAUSIBLE)
+    return Proposal(in_pixels(placement.a_from_b), bands)
 
 
 def shrunk(pair: Pair, size_hw: SizeHW, colour: bool = False) -> np.ndarray:

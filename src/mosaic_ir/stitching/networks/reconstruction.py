@@ -1,4 +1,4 @@
-"""The attention U-Net that joins two warped views. It repaints nothing: it says how to blend them, and mends the seam."""
+"""The attention U-Net that joins two warped views. It repaints nothing: it blends them, and mends the seam."""
 
 from __future__ import annotations
 

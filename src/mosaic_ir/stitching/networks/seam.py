@@ -32,22 +32,6 @@ def reconstruct(
     return joined
 
 
-def blend_weights(
-    a: np.ndarray,
-    b: np.ndarray,
-    valid_a: np.ndarray,
-    valid_b: np.ndarray,
-    model: str | Path = "reconstruction",
-    device: str = "cpu",
-) -> np.ndarray:
-    """The share (H, W) of layer a in what `reconstruct` gives, for blending measured values, which take no residual."""
-    weights = valid_a.astype(np.float32)
-    if (overlap := valid_a & valid_b).any():
-        window, share, _ = _blend(a, b, valid_a, valid_b, model, device)
-        np.copyto(weights[window], share, where=overlap[window])
-    return weights
-
-
 @torch.inference_mode()
 def _blend(
     a: np.ndarray, b: np.ndarray, valid_a: np.ndarray, valid_b: np.ndarray, model: str | Path, device: str

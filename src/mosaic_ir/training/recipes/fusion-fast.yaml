@@ -1,11 +1,11 @@
 # Made the weight maps behind the default `mosaic fuse`.
 task: fusion
-fusion: {form: maps, width: 12}
-fusion_weights: {intensity: 0.05, gradient: 0, edges: 1, warmth: 0.02}
+fusion: {form: maps, width: 16}
+fusion_weights: {intensity: 0.05, gradient: 0, edges: 1, warmth: 0.055}
 crop: 128
-steps: 1500
+steps: 800
 batch: 8
-rate: 2.5e-3
+rate: 2.0e-3
 warmup: 30
 clip: 1
 average: 0.99

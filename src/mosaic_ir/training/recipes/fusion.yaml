@@ -3,9 +3,9 @@ task: fusion
 fusion: {form: dense, width: 8}
 fusion_weights: {intensity: 0.2, gradient: 0, edges: 1, warmth: 0.06}
 crop: 64
-steps: 1000
+steps: 500
 batch: 8
-rate: 3.0e-3
+rate: 2.0e-3
 warmup: 30
 clip: 1
 average: 0.99

@@ -1,4 +1,4 @@
-# Made the bundled homography network, before the joint phase. It suits one CPU core.
+# The first phase at a size for one CPU core. The bundled homography network is its checkpoint at step 2000.
 task: homography
 homography: {widths: [8, 16, 48, 96], radii: [3, 2], head_width: 8, solver: fit}
 overlap_weight: 0

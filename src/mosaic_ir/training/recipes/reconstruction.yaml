@@ -8,7 +8,7 @@ ghost_weight: 0.2
 content_weight: 0.003
 content_layers: 7
 costly_examples: 1
-steps: 600
+steps: 400
 batch: 6
 rate: 2.0e-3
 warmup: 20
