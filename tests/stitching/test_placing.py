@@ -3,8 +3,9 @@ import numpy as np
 import pytest
 
 from mosaic_ir import MosaicError, Pair, stitch
-from mosaic_ir.geometry import project, translation
+from mosaic_ir.geometry import corners, project, translation
 from mosaic_ir.stitching.adjust import adjust
+from mosaic_ir.stitching.arrange import arrange
 from mosaic_ir.stitching.placing import model, patches, tracking
 from mosaic_ir.stitching.placing.evidence import FAINT, Evidence
 from mosaic_ir.stitching.placing.link import Link
@@ -112,3 +113,14 @@ def test_a_link_that_the_others_contradict_is_left_out():
     start = {view: translation(60 * view + 50 * (view >= 2), 0) for view in truth}
     poses = adjust(start, links, dict.fromkeys(truth, SIZE_HW), lambda *_: (np.zeros(8), np.diag([0] * 4 + [1] * 4)))
     assert model.apart(np.linalg.inv(poses[0]) @ poses[4], truth[4], points) < 0.1
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_tilting_the_canvas_between_two_views_keeps_their_link_exact(seed):
+    rng = np.random.default_rng(seed)
+    bend = np.r_[np.zeros(4), rng.normal(0, 0.04, 2), rng.choice([-1, 1], 2) * (0.15, 0.08)]
+    a_from_b = translation(170, 10) @ (np.eye(3) + np.tensordot(bend, model.changes(SIZE_HW), 1))
+    link = Link(a_from_b, model.overlap(a_from_b, SIZE_HW, SIZE_HW)[::3], Verdict(100, 1, False))
+    (a, b), _ = arrange([Pair(None, np.zeros(SIZE_HW))] * 2, {(0, 1): link}, "plane")
+    assert np.abs(a.canvas_from_view[2, :2]).max() > 1e-5
+    assert model.apart(np.linalg.inv(a.canvas_from_view) @ b.canvas_from_view, a_from_b, corners(SIZE_HW)) < 0.05

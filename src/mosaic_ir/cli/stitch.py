@@ -24,7 +24,7 @@ def stitch(
     ] = None,
     predict: Annotated[bool, Option("--predict", help="Run --model over the panorama.")] = False,
     model: options.Model = "street",
-    min_score: Annotated[float, Option("--min-score", min=0, max=1, help="Leave out less sure detections.")] = 0.3,
+    min_score: options.MinScore = 0.3,
     rig: options.RigFile = None,
     black_hot: options.BlackHot = False,
     palette: options.Palette = None,

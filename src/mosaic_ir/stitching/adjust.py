@@ -67,7 +67,9 @@ def _descend(poses: Poses, links: Links, sizes: Sizes, ideal: Ideal, stiffness: 
         for view, pose in poses.items():
             departure, weights = ideal(view, pose)
             gradient[slots[view]] -= stiffness * weights @ departure
-            blocks.append((slots[view], stiffness * (weights + 1e-4 * np.eye(8))))
+            # Moving all views together changes nothing, so the first is pinned, or the whole would wander off.
+            pin = (np.eye(8) - weights) * (view == next(iter(poses)))
+            blocks.append((slots[view], stiffness * weights + pin))
         rows = np.concatenate([np.repeat(where, len(where)) for where, _ in blocks])
         columns = np.concatenate([np.tile(where, len(where)) for where, _ in blocks])
         hessian = sparse.csc_array((np.concatenate([block.ravel() for _, block in blocks]), (rows, columns)))
