@@ -27,7 +27,8 @@ def folder(tmp_path):
 
 
 def test_stills_mirror_their_folders_and_equal_the_library(mosaic, folder, tmp_path):
-    assert mosaic("fuse", folder, "-o", out := tmp_path / "out").status == 0
+    out = tmp_path / "out"
+    assert mosaic("fuse", folder, *ALIGNED, "-o", out).status == 0
     pair = mosaic_ir.read_pair(folder / "vi/night/b.png", folder / "ir/night/b.png")
     np.testing.assert_array_equal(read_rgb(out / "fused/night/b.png"), mosaic_ir.fuse(pair))
     assert "night/b" in (out / "index.html").read_text()

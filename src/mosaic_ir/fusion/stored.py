@@ -44,7 +44,8 @@ class StoredNetwork(nn.Module):
     def shared(cls, name: str | Path, device: str) -> Self:
         """Like `load`, but read only once for as long as the file stays the same."""
         path = find_model(name)
-        return _loaded(cls, path.resolve(), path.stat().st_mtime_ns, device)
+        kind: Any = cls  # mypy does not know that a class is hashable
+        return _loaded(kind, path.resolve(), path.stat().st_mtime_ns, device)
 
     @classmethod
     def start(cls, origin: NetworkConfig | str) -> Self:

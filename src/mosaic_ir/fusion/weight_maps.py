@@ -37,8 +37,9 @@ def fuse_by_maps(parameters: Mapping[str, np.ndarray], visible: np.ndarray, ther
 
 
 def _activity(band: np.ndarray) -> np.ndarray:
-    slopes = (cv2.Sobel(band, -1, dx, 1 - dx, borderType=cv2.BORDER_REPLICATE) for dx in (1, 0))
-    return np.log(_box_blur(cv2.magnitude(*slopes), ACTIVITY_RADIUS) + QUIET)
+    across, down = (cv2.Sobel(band, -1, dx, 1 - dx, borderType=cv2.BORDER_REPLICATE) for dx in (1, 0))
+    # The last bit of cv2.magnitude varies between calls, and the nearly hard choice would show it.
+    return np.log(_box_blur(np.sqrt(across * across + down * down), ACTIVITY_RADIUS) + QUIET)
 
 
 def _maps(parameters: Mapping[str, np.ndarray], bands: list[np.ndarray], activity: list[np.ndarray]) -> np.ndarray:

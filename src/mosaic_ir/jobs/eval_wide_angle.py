@@ -53,7 +53,8 @@ def score(name: str, samples: Sequence[Sample], device: str = "auto") -> tuple[l
             except MosaicError as error:
                 problems.append(Problem(sample.name, str(error)))
             advance()
-    frames, problems = ([item for share in processes.gather(own) for item in share] for own in (frames, problems))
+    frames = [frame for share in processes.gather(frames) for frame in share]
+    problems = [problem for share in processes.gather(problems) for problem in share]
     values: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for row, scores in (item for frame in frames for item in frame.items()):
         for metric, value in scores.items():

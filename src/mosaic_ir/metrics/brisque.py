@@ -36,6 +36,8 @@ def _scorer() -> Any:
     from brisque import BRISQUE
 
     class Scorer(BRISQUE):
+        scale_params: dict[str, np.ndarray]
+
         def scale_features(self, features: np.ndarray) -> np.ndarray:
             # Release 0.2.0 calls float() on arrays of one element, which NumPy now refuses.
             self.scale_params = {key: np.hstack(list(values)) for key, values in self.scale_params.items()}

@@ -43,7 +43,8 @@ def propose(a: Pair, b: Pair, model: str | Path = "homography", device: str = "c
 def shrunk(pair: Pair, size_hw: SizeHW, colour: bool = False) -> np.ndarray:
     """Luminance or RGB, then thermal grey, as (H, W, C) float32 from 0 to 255. A missing band is zero."""
     pair = pair.aligned()
-    visible, thermal = np.zeros((*size_hw, 3), np.float32), np.zeros(size_hw, np.float32)
+    visible: np.ndarray = np.zeros((*size_hw, 3), np.float32)
+    thermal = visible[..., 0]
     if pair.rgb is not None:
         visible = cv2.resize(pair.rgb.astype(np.float32), size_hw[::-1], interpolation=cv2.INTER_AREA)
     if pair.thermal:

@@ -19,9 +19,9 @@ CHANNELS = 4  # R, G, B and thermal
 
 
 class ReconstructionConfig(NetworkConfig):
-    widths: tuple[PositiveInt, ...] = Field((64, 128, 256, 512), min_length=2, max_length=5)
-    height: int = Field(128, ge=32, multiple_of=16)  # of the window around the overlap, as the network sees it
-    width: int = Field(256, ge=32, multiple_of=16)
+    widths: tuple[PositiveInt, ...] = Field(default=(64, 128, 256, 512), min_length=2, max_length=5)
+    height: int = Field(default=128, ge=32, multiple_of=16)  # of the window around the overlap, as the network sees it
+    width: int = Field(default=256, ge=32, multiple_of=16)
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,8 @@ from mosaic_ir.stitching.networks.homography import (
 )
 from mosaic_ir.stitching.networks.transforms import overlap_error
 from mosaic_ir.training.recipe import Recipe
-from mosaic_ir.training.task import Batch, Task
-from mosaic_ir.training.tasks.view_data import ViewData, as_batch, contact_sheet
+from mosaic_ir.training.task import Batch
+from mosaic_ir.training.tasks.view_data import ViewData, ViewTask, as_batch
 
 SCENE_SIDE = 320  # views cut from it need little further shrinking
 VALIDATION_BATCHES = 25
@@ -74,7 +74,7 @@ def placement_scores(placements: Sequence[Placement], truth: Tensor) -> dict[str
     return {f"near_{name}": 100 * (error < NEAR).float().mean().item() for name, error in errors.items()}
 
 
-class HomographyTask(Task):
+class HomographyTask(ViewTask):
     def __init__(self, recipe: HomographySettings, data: list[Path]) -> None:
         super().__init__()
         self.recipe = recipe
@@ -102,12 +102,3 @@ class HomographyTask(Task):
 
     def model_files(self) -> dict[str, ModelFile]:
         return {"model": self.network.model_file()}
-
-    def preview(self, batch: Batch) -> np.ndarray:
-        return contact_sheet(batch["a"], batch["b"])
-
-    def example_count(self) -> int:
-        return self.data.count
-
-    def describe(self) -> list[str]:
-        return [self.data.describe()]

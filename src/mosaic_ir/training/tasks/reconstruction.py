@@ -22,10 +22,10 @@ from mosaic_ir.stitching.networks.homography import SIDE, HomographyNetwork
 from mosaic_ir.stitching.networks.reconstruction import Layers, ReconstructionConfig, ReconstructionNetwork
 from mosaic_ir.stitching.networks.reconstruction_losses import ContentLoss, ghost_loss, seam_loss
 from mosaic_ir.stitching.networks.seam import CONTEXT
-from mosaic_ir.training.task import Batch, Task
+from mosaic_ir.training.task import Batch
 from mosaic_ir.training.tasks.fusion import FusionSettings
 from mosaic_ir.training.tasks.homography import HomographySettings, homography_losses
-from mosaic_ir.training.tasks.view_data import ViewData, as_batch, contact_sheet
+from mosaic_ir.training.tasks.view_data import ViewData, ViewTask, as_batch
 
 MISPLACEMENT = 0.012  # of the corners of synthetic views, in unit coordinates: it stands in for parallax
 VALIDATION_VIEWS = 64
@@ -44,7 +44,7 @@ class ReconstructionSettings(HomographySettings, FusionSettings):
     costly_examples: PositiveInt | None = None  # how many of a batch go through VGG and fusion; unset: all
 
 
-class ReconstructionTask(Task):
+class ReconstructionTask(ViewTask):
     def __init__(self, recipe: ReconstructionSettings, data: list[Path]) -> None:
         super().__init__()
         self.recipe = recipe
@@ -67,7 +67,8 @@ class ReconstructionTask(Task):
         return weathered(replace(views, a=with_passer_by(views.a, rng), b=with_passer_by(views.b, rng)), rng)
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        recipe, a_from_b, losses = self.recipe, batch["misplaced"], {}
+        recipe, a_from_b = self.recipe, batch["misplaced"]
+        losses: dict[str, Tensor] = {}
         if recipe.joint or not batch["known"].all():
             a, b = (functional.adaptive_avg_pool2d(_two_bands(batch[view]), SIDE) for view in "ab")
             placement = self.homography(a, b)
@@ -108,15 +109,6 @@ class ReconstructionTask(Task):
             {"homography": self.homography} if self.recipe.joint else {}
         )
         return {stem: network.model_file() for stem, network in networks.items()}
-
-    def preview(self, batch: Batch) -> np.ndarray:
-        return contact_sheet(batch["a"], batch["b"])
-
-    def example_count(self) -> int:
-        return self.data.count
-
-    def describe(self) -> list[str]:
-        return [self.data.describe()]
 
 
 def lay_out(a: Tensor, b: Tensor, a_from_b: Tensor, size_hw: SizeHW) -> Layers:

@@ -17,7 +17,7 @@ from mosaic_ir.files.pairing import THERMAL_NAMES, VISIBLE_NAMES, find_pairs, li
 from mosaic_ir.geometry import SizeHW
 from mosaic_ir.inputs import Inputs, open_source
 from mosaic_ir.stitching.networks.placement import shrunk, unit_from_pixels
-from mosaic_ir.training.task import Batch
+from mosaic_ir.training.task import Batch, Task
 
 HELD_OUT = 0.1
 PROBED = 3  # subfolders that tell whether a folder holds two-view sets
@@ -95,6 +95,21 @@ class ViewData:
     def describe(self) -> str:
         frames, held_out = len(self.scenes.samples), len(self.held_out.samples)
         return f"{frames} frames to cut views from, {held_out} held out, {len(self.sets)} recorded two-view sets"
+
+
+class ViewTask(Task):
+    """A task whose batches hold two views."""
+
+    data: ViewData
+
+    def preview(self, batch: Batch) -> np.ndarray:
+        return contact_sheet(batch["a"], batch["b"])
+
+    def example_count(self) -> int:
+        return self.data.count
+
+    def describe(self) -> list[str]:
+        return [self.data.describe()]
 
 
 def as_batch(examples: Sequence[Views]) -> Batch:
