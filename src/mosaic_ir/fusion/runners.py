@@ -33,6 +33,9 @@ def _runner(path: Path, _modified: int, device: str) -> Runner:
 
 
 def _on_numpy(path: Path, weights: dict[str, np.ndarray]) -> Runner:
+    # glibc hands a frame's temporaries back to the system and faults them in again, which costs as much as fusing.
+    # Freeing one larger block, never touched, raises its threshold for that (see mallopt(3)).
+    np.empty(30 << 20, np.uint8)
     run = partial(fuse_by_maps, {key: value.astype(np.float32) for key, value in weights.items()})
     trial = np.eye(8, dtype=np.float32)
     with suppress(KeyError, ValueError):
