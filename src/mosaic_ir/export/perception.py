@@ -35,7 +35,7 @@ def export_perception(
     wanted = [original.predict(pair, LIKELY, tile=False) for pair in pairs]
     if quantise:
         views = (
-            scaled_bands(*_frames(pair).values(), fitted(pair.size_hw, contract.size, contract.square))
+            scaled_bands(pair.rgb, _frames(pair)["thermal"], fitted(pair.size_hw, contract.size, contract.square))
             for pair in pairs[:CALIBRATION_FRAMES]
         )
         int8.even_out(network, views)

@@ -33,14 +33,15 @@ def trace(
     assert program is not None
     model = program.model_proto
     # The exporter notes source files on every node, and with them the user's folders.
-    for part in (
+    parts: tuple[Any, ...] = (
         model,
         model.graph,
         *model.graph.node,
         *model.graph.input,
         *model.graph.output,
         *model.graph.initializer,
-    ):
+    )
+    for part in parts:
         del part.metadata_props[:]
     del model.graph.value_info[:]
     return model

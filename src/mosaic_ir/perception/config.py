@@ -14,7 +14,7 @@ MULTIPLE = 32  # the coarsest stride of the pool, to which inputs are padded
 class Config(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    size: int = Field(1024, ge=MULTIPLE)  # the longer side to which frames are resized for prediction
+    size: int = Field(default=1024, ge=MULTIPLE)  # the longer side to which frames are resized for prediction
     square: bool = False  # resize both sides to `size`, as saliency benchmarks do
     box_classes: tuple[str, ...] = ()
     mask_classes: tuple[str, ...] = ()
@@ -23,11 +23,11 @@ class Config(BaseModel):
     vit: str = "dinov2-base"  # a key of perception.vit.SHAPES
     vit_input: Literal["thermal", "visible", "both"] = "thermal"
     rank: NonNegativeInt = 0  # of the ViT's low-rank updates; with 0, thawing tunes all of it
-    drop_path: float = Field(0.3, ge=0, lt=1)
+    drop_path: float = Field(default=0.3, ge=0, lt=1)
 
     adapter: bool = True  # the pool and the enhancer
     stem_width: PositiveInt = 64
-    pool_width: int = Field(64, gt=0, multiple_of=4)
+    pool_width: int = Field(default=64, gt=0, multiple_of=4)
     pyramid_widths: tuple[PositiveInt, PositiveInt, PositiveInt] = (128, 256, 256)
     dfs: bool = True
     dfs_reach: NonNegativeFloat = 12.0  # pixels

@@ -25,7 +25,7 @@ class Mosaic(nn.Module):
         self.detector = Cascade(width, config) if config.box_classes else None
         self.segmenter = Setr(width, config, len(config.mask_classes)) if config.mask_classes else None
         self.saliency = Setr(width, config, 1) if config.saliency else None
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, bands: Tensor) -> dict[str, Tensor]:
         """From scaled bands (B, 4, H, W) of any size to the outputs of `inference.backend.Raw`, by name.
@@ -45,7 +45,7 @@ class Mosaic(nn.Module):
 
     def compile_parts(self) -> None:
         """The backbone and the dense heads hold nearly all the arithmetic, and their shapes seldom change."""
-        parts = [self.backbone, self.segmenter, self.saliency]
+        parts: list[nn.Module | None] = [self.backbone, self.segmenter, self.saliency]
         if self.detector:
             parts += [self.detector.pyramid, self.detector.rpn, *self.detector.stages]
         for part in filter(None, parts):

@@ -58,7 +58,7 @@ class Linear(nn.Linear):
             self.weight += self.up @ self.down
         if self.gain is not None:
             self.weight *= self.gain[:, None]
-            self.bias *= self.gain
+            self.bias.mul_(self.gain)
         self.down = self.up = self.gain = None
 
 

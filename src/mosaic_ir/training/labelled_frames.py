@@ -77,7 +77,7 @@ class LabelledFrames:
             boxes = replace(example.boxes, labels=table[example.boxes.labels])
         if self.mask_classes and example.mask is not None:
             table = np.full(256, IGNORE, np.uint8)
-            table[: len(dataset.mask_classes)] = match_classes(dataset.mask_classes, self.mask_classes)
+            table[: len(dataset.mask_classes)] = np.array(match_classes(dataset.mask_classes, self.mask_classes))
             mask = table[example.mask]
         return Example(example.pair, boxes, mask, example.saliency if "saliency" in self.tasks else None)
 

@@ -26,7 +26,7 @@ def starting_network(preset: str, changes: dict[str, Any], start_from: str | Non
     if start_from is None:
         return _from_hub(Config(**PRESETS[preset] | changes))
     if start_from.endswith(".pkl"):
-        network = Mosaic(Config(**PRESETS[preset] | {"vit": "vitdet-base"} | changes))
+        network = Mosaic(Config.model_validate(PRESETS[preset] | {"vit": "vitdet-base"} | changes))
         vit, detector = vitdet.read_checkpoint(Path(start_from))
         pretrained.initialise(network.backbone.vit, vit, start_from)
         if network.detector:

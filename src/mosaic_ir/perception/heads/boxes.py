@@ -79,7 +79,7 @@ def survivors(boxes: Tensor, threshold: float, labels: Tensor | None = None) -> 
 class Match(NamedTuple):
     overlaps: Tensor  # (B, G, N)
     iou: Tensor  # (B, N) with the nearest target
-    index: Tensor  # (B, N) of that target
+    target: Tensor  # (B, N): its index
     excused: Tensor  # (B, N): mostly inside an ignored box, so no background
 
 

@@ -94,8 +94,8 @@ class Cascade(nn.Module):
             match = box.match(boxes, targets)
             positive = (match.iou >= rule.iou) & real
             counted = positive | (real & ~match.excused)
-            labels = torch.where(positive, targets.labels.gather(1, match.index), logits.shape[-1] - 1)
-            misses = (deltas - box.encode(box.take(targets.boxes, match.index), boxes, rule.box_weights)).abs().sum(-1)
+            labels = torch.where(positive, targets.labels.gather(1, match.target), logits.shape[-1] - 1)
+            misses = (deltas - box.encode(box.take(targets.boxes, match.target), boxes, rule.box_weights)).abs().sum(-1)
             share = rule.loss_weight / counted.sum().clamp(min=1)
             losses[f"class{number}"] = (F.cross_entropy(logits.mT, labels, reduction="none") * counted).sum() * share
             losses[f"box{number}"] = (misses * positive).sum() * share

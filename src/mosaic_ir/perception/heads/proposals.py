@@ -64,7 +64,7 @@ class ProposalNetwork(nn.Module):
         index, real = box.sample(positive, ~positive & (match.iou < low) & ~match.excused, SAMPLED_ANCHORS, 0.5)
         real = real & labelled[:, None]
         positive = positive.gather(1, index) & real
-        wanted = box.encode(box.take(targets.boxes, match.index.gather(1, index)), raw.anchors[index])
+        wanted = box.encode(box.take(targets.boxes, match.target.gather(1, index)), raw.anchors[index])
         return {
             "objectness": F.binary_cross_entropy_with_logits(
                 raw.logits.gather(1, index), positive.float(), real.float()

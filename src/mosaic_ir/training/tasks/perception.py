@@ -90,11 +90,12 @@ class PerceptionTask(Task):
     def draw(self, rng: np.random.Generator, step: int, count: int) -> Batch:
         crop_hw = self.recipe.crops[step * len(self.recipe.crops) // self.steps]
         sources = len(self.frames.datasets)
-        first = rng.integers(sources)  # the data sets take turns, so that every batch has the same mix
+        first = int(rng.integers(sources))  # the data sets take turns, so that every batch has the same mix
         return collate([self._crop((first + index) % sources, crop_hw, rng) for index in range(count)])
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        network, losses = self.network, {}
+        network = self.network
+        losses: dict[str, Tensor] = {}
         features = network.backbone(batch["bands"], batch["valid"])
         if network.detector:
             losses |= network.detector.losses(features, Targets(batch["boxes"], batch["labels"]), batch["has_boxes"])
@@ -128,7 +129,7 @@ class PerceptionTask(Task):
 
     def validate(self) -> dict[str, float]:
         predictor = Predictor(TorchBackend(self.network), "training")
-        scores = {}
+        scores: dict[str, float] = {}
         rank, world = shard()
         for dataset in self.frames.datasets:
             scorer = Scorer(dataset.box_classes, dataset.mask_classes)
