@@ -40,7 +40,7 @@ def adjust(poses: Poses, links: Links, sizes: Sizes, ideal: Ideal) -> Poses | No
     # links' own disagreement allows.
     for stiffness in STIFFNESSES[1:]:
         stiffer = _descend(poses, links, sizes, ideal, stiffness)
-        if not _misfits(stiffer, links, sizes).mean() < 2.5 * misfits.mean():
+        if not _misfits(stiffer, links, sizes).mean() < 1.6 * misfits.mean():
             break
         poses = stiffer
     return poses
