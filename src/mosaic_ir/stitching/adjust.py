@@ -37,10 +37,12 @@ def adjust(poses: Poses, links: Links, sizes: Sizes, ideal: Ideal) -> Poses | No
     if not misfits.mean() <= WORST_MISFIT:
         return None
     # A lens's distortion biases every link alike, which curls a long strip. So views are held as straight as the
-    # links' own disagreement allows.
+    # links allow: by their disagreement with each other, or by how much of each overlap no homography fitted.
+    unfitted = 1 - np.mean([link.verdict.share for link in links.values()])
+    allowed = max(1.6 * misfits.mean(), min(0.04 * unfitted**2, WORST_MISFIT / 4))
     for stiffness in STIFFNESSES[1:]:
         stiffer = _descend(poses, links, sizes, ideal, stiffness)
-        if not _misfits(stiffer, links, sizes).mean() < 1.6 * misfits.mean():
+        if not _misfits(stiffer, links, sizes).mean() < allowed:
             break
         poses = stiffer
     return poses
