@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from mosaic_ir import Pair
 from mosaic_ir.datasets.sample import Boxes, Example
 from mosaic_ir.training.augment.crops import cut
+from mosaic_ir.training.augment.crowds import crowded
 from mosaic_ir.training.augment.settings import Augment
 
 
@@ -33,3 +36,17 @@ def test_the_only_band_that_shows_anything_is_never_dropped(seed):
     augment = Augment(drop_thermal=1, invent=1, camera=1, smoke=1)
     crop = cut(square(with_rgb=False), (120, 160), (128, 160), None, augment, np.random.default_rng(seed))
     assert crop.bands[crop.mask == 1, 3].mean() > crop.bands[crop.mask == 0, 3].mean() + 0.3
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_people_pasted_in_are_warm_and_labelled_where_they_stand(seed):
+    person = np.ones((50, 20, 5), np.float32)
+    empty = cut(square(with_rgb=False), (120, 160), (192, 256), None, Augment(), np.random.default_rng(seed))
+    empty = replace(empty, mask=np.zeros_like(empty.mask), bands=empty.bands * 0 + [0, 0, 0, -1])
+    crop = crowded(empty, [person], 7, 2, np.random.default_rng(seed))
+    boxed = np.zeros_like(crop.mask)
+    for left, top, right, bottom in crop.boxes[1:].astype(int):
+        boxed[top:bottom, left:right] = 2
+    assert np.array_equal(crop.mask, boxed)
+    assert (crop.bands[boxed > 0, 3] > -0.8).all()
+    assert not crop.bands[..., :3].any()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -58,6 +58,12 @@ class LabelledFrames:
                 points.append(4 * rng.choice(np.argwhere(coarse == label))[::-1])
                 rarities.append(self._rarity[len(self.box_classes) + int(label)])
         return rng.choice(points, p=np.sqrt(rarities) / np.sqrt(rarities).sum()) if points else None
+
+    def masked(self) -> Iterator[Example]:
+        """The frames that have masks, or an even part of them."""
+        for source, samples in enumerate(self.training):
+            indices = [index for index, sample in enumerate(samples) if "mask" in sample.parts]
+            yield from (self._load(source, index) for index in indices[:: len(indices) // SURVEYED + 1])
 
     def _split(self, dataset: Dataset, hold_out: float) -> list[Sample]:
         samples = training_samples(dataset)

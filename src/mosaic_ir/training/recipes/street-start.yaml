@@ -1,5 +1,4 @@
 # The first stage of the bundled `street` model: small crops, put on objects, which teach most for their cost.
-#   mosaic train street-start --data MSRS/train --data MSRS/train_thermal_only
 task: perception
 preset: small
 data_note: >-

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -28,6 +29,7 @@ from mosaic_ir.perception.vit import LOW_RANK
 from mosaic_ir.processes import gather, shard
 from mosaic_ir.training.augment.batching import collate, picture
 from mosaic_ir.training.augment.crops import Crop, cut, pasted
+from mosaic_ir.training.augment.crowds import crowded, cut_outs
 from mosaic_ir.training.augment.settings import Augment, Chance
 from mosaic_ir.training.labelled_frames import LabelledFrames
 from mosaic_ir.training.recipe import Recipe
@@ -83,6 +85,13 @@ class PerceptionTask(Task):
         self.network.backbone.vit.requires_grad_(False)
         boxed = match_classes(frames.mask_classes, frames.box_classes)
         self._pasted_classes = [label for label, place in enumerate(boxed) if label and place is None]
+        (label,), (mask_label,) = (
+            match_classes(["person"], names) for names in (frames.box_classes, frames.mask_classes)
+        )
+        self._crowd = None
+        if recipe.augment.crowd and label is not None and mask_label is not None:
+            people = [person for example in frames.masked() for person in cut_outs(example, label, mask_label)]
+            self._crowd = partial(crowded, people=people, label=label, mask_label=mask_label) if people else None
 
     def example_count(self) -> int:
         return len(self.frames)
@@ -179,7 +188,7 @@ class PerceptionTask(Task):
         if self._pasted_classes and (crop.mask != IGNORE).any() and rng.random() < augment.paste:
             whole = augment.model_copy(update={"drop_rgb": 0, "drop_thermal": 0, "smoke": 0})
             crop = pasted(crop, one(whole, self._pasted_classes), self._pasted_classes)
-        return crop
+        return self._crowd(crop, rng=rng) if self._crowd and rng.random() < augment.crowd else crop
 
     def _vit_learners(self) -> Iterator[tuple[nn.Parameter, float]]:
         """With low-rank updates, only they and the patch embedding ever learn."""
