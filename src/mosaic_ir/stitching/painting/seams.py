@@ -73,7 +73,7 @@ def _of_one_moment(warmer: np.ndarray, old: np.ndarray, new: np.ndarray) -> tupl
     """
     square = np.ones((3, 3), np.uint8)
     moved = cv2.morphologyEx((old & new & (np.abs(warmer) > MOVED)).view(np.uint8), cv2.MORPH_OPEN, square)
-    blobs = cv2.connectedComponents(cv2.dilate(moved, square))[1]
+    blobs = np.asarray(cv2.connectedComponents(cv2.dilate(moved, square))[1], np.int32)
     moved[np.bincount(blobs.ravel())[blobs] < SMALLEST_MOVER] = 0
     # What reaches into a part that only one side has must come from that side.
     to_old, to_new = (np.isin(blobs, blobs[alone]) & (blobs > 0) for alone in (old & ~new, new & ~old))
@@ -91,5 +91,5 @@ def _cut(cost: np.ndarray, old: np.ndarray, new: np.ndarray) -> np.ndarray:
     root[..., 0] = np.sqrt(np.pad(cost, 1, mode="edge"))
     masks = [cv2.UMat(mask.astype(np.uint8) * 255) for mask in (old, new)]
     finder = cv2.detail.GraphCutSeamFinder("COST_COLOR", 1e6, 0)
-    kept = finder.find([root, np.zeros_like(root)], [(0, 0), (0, 0)], masks)[1]
+    kept = finder.find([root, np.zeros_like(root)], [(0, 0), (0, 0)], masks)[1]  # type: ignore[list-item]
     return kept.get()[1:-1, 1:-1] > 0

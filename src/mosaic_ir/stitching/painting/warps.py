@@ -61,7 +61,7 @@ def _mesh(targets: list[np.ndarray], greys: list[np.ndarray], shared: np.ndarray
     finder.setFinestScale(0 if max(shared.shape) > 200 else 1)
     finder.setVariationalRefinementIterations(0)
     for target, grey in zip(targets, greys, strict=True):
-        flow = finder.calc(np.where(shared, target, grey), grey, None)
+        flow = finder.calc(np.where(shared, target, grey), grey, None)  # type: ignore[call-overload]
         trust = shared * ((_likeness(target, grey, flow) - 0.5) / 0.4).clip(0, 1) ** 2
         trusts.append(cv2.resize(trust, mesh_wh, interpolation=cv2.INTER_AREA))
         flows.append(cv2.resize(flow * trust[..., None], mesh_wh, interpolation=cv2.INTER_AREA))

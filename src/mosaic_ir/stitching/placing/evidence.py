@@ -29,7 +29,7 @@ class Evidence:
         self.working_from_view = resizing(view.size_hw, self.size_hw)
         greys = []
         if view.rgb is not None:
-            greys.append(self._resized(view.rgb).astype(np.float32) @ np.float32([0.33, 0.42, 0.25]))
+            greys.append(self._resized(view.rgb).astype(np.float32) @ np.array([0.33, 0.42, 0.25], np.float32))
         if view.thermal is not None:
             greys.append(self._resized(_without_stripes(_filled(view.thermal.values))))
         self.levels = [list(level) for level in zip(*map(_pyramid, greys), strict=True)]
@@ -61,7 +61,7 @@ def even_detail(grey: np.ndarray, noise: float, fine: float = 0.8, coarse: float
 
 def noise_of(grey: np.ndarray) -> float:
     """The deviation of white noise, from a filter that is blind to smooth shading and to stripes."""
-    second = np.float32([1, -2, 1])
+    second = np.array([1, -2, 1], np.float32)
     response = np.abs(cv2.sepFilter2D(grey, -1, second, second)[::3, ::3])
     floor = 2e-3 * float(grey[::3, ::3].std()) + 1e-6 * float(np.abs(grey[0, 0])) + 1e-9  # for clean or blank frames
     return max(float(np.median(response)) / (0.6745 * 6), floor)

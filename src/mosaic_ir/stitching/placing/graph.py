@@ -70,7 +70,8 @@ def _votes(codes: list[np.ndarray]) -> list[Edge]:
     pooled = np.concatenate(codes)
     cv2.setRNGSeed(0)  # the trees are random
     index = cv2.flann.Index(pooled, {"algorithm": 1, "trees": 2})
-    nearest, squares = index.knnSearch(pooled, 12, params={"checks": 48})
+    found, squares = index.knnSearch(pooled, 12, params={"checks": 48})
+    nearest = np.asarray(found, np.int32)
     asking, rank = np.nonzero((squares < 0.55 * squares[:, -1:]) & (owners[nearest] != owners[:, None]))
     edges = np.sort([owners[asking], owners[nearest[asking, rank]]], axis=0)
     return [(a, b) for a, b in edges.T.tolist()]

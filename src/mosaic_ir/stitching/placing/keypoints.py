@@ -23,7 +23,8 @@ def detect(half_size: np.ndarray) -> Keypoints:
     found, codes = cv2.SIFT.create(MOST_KEYPOINTS, contrastThreshold=0.03, sigma=1.3).detectAndCompute(picture, None)
     if not found:
         return Keypoints(np.zeros((0, 2), np.float32), np.zeros((0, 128), np.float32))
-    return Keypoints(2 * cv2.KeyPoint.convert(found) - 0.5, np.sqrt(codes / codes.sum(axis=1, keepdims=True)))
+    points = np.asarray(cv2.KeyPoint.convert(found))
+    return Keypoints(2 * points - 0.5, np.sqrt(codes / codes.sum(axis=1, keepdims=True)))
 
 
 def propose(a: list[Keypoints], b: list[Keypoints]) -> list[np.ndarray]:

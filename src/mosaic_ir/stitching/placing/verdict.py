@@ -35,7 +35,7 @@ def judge(seen: Comparison, unmoved: bool) -> Verdict:
     agrees = seen.likeness > AGREES
     detailed = agrees | (seen.detail > 0.3)
     if unmoved:  # a logo on a blank band must not speak for the other band
-        agrees, detailed = agrees.any(axis=0, keepdims=True), detailed.any(axis=0, keepdims=True)
+        agrees, detailed = (np.atleast_2d(cells.any(axis=0)) for cells in (agrees, detailed))
     share = (agrees.sum(axis=1) / (detailed.sum(axis=1) + 20)).max()  # a handful of cells proves little
     # Noise along a strong edge passes for a little firmness, which a scene of lines would add up.
     firmness = (seen.firmness - 0.05 * np.trace(seen.information, axis1=1, axis2=2)).clip(0, 2)
