@@ -49,6 +49,7 @@ class Config(BaseModel):
     anchor_iou: tuple[float, float] = (0.3, 0.7)  # background below the first, object from the second
     candidates: PositiveInt = 3000  # boxes that enter the proposals' NMS
     proposals: PositiveInt = 1000
+    frame_factor: PositiveInt = 1  # prediction takes this many times as many of both: a frame holds more than a crop
     rois: PositiveInt = 512  # sampled per training image
     roi_size: PositiveInt = 224  # boxes from this size on are pooled at stride 16
     roi_samples: PositiveInt = 2  # per bin and side
@@ -84,6 +85,7 @@ _SMALL: dict[str, Any] = {
     "anchor_iou": (0.3, 0.5),
     "candidates": 500,
     "proposals": 100,
+    "frame_factor": 2,
     "rois": 48,
     "roi_size": 128,
     "roi_samples": 1,
@@ -110,6 +112,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "neck_width": 16,
         "candidates": 100,
         "proposals": 24,
+        "frame_factor": 1,
         "rois": 16,
         "roi_convs": (8,),
         "roi_width": 32,
