@@ -1,12 +1,15 @@
 import json
+import shutil
 
 import cv2
 import numpy as np
 import pytest
 
 from mosaic_ir import read_thermal
+from mosaic_ir.datasets.street import render_street
 from mosaic_ir.files.bands import write_thermal
 from mosaic_ir.files.images import write_image
+from mosaic_ir.files.model_file import find_model
 from mosaic_ir.files.video import Video
 from tests.stitching.scenes import SIZE_HW, picture, pose, scene, shoot
 
@@ -81,6 +84,32 @@ def test_a_layout_places_views_that_could_not_be_linked(mosaic, views, out, tmp_
     assert (tmp_path / "again/valid.png").read_bytes() == (out / "valid.png").read_bytes()
     save(views, shoot(scene(5), pose(0, 0), "third"))
     assert "is for 2 views, not 3" in mosaic(*again).error
+
+
+def test_a_runs_networks_are_taken_by_their_kind(mosaic, out, tmp_path, monkeypatch):
+    from mosaic_ir.fusion.stored import StoredNetwork
+
+    street, run, loaded = render_street(3, (300, 520), night=False).pair, tmp_path / "run", []
+    for name, place in {"left": pose(20, 40), "right": pose(160, 46, 2)}.items():
+        save(tmp_path / "views", shoot((street.rgb.astype(np.float32), street.thermal.values), place, name))
+    command = "stitch", tmp_path / "views", "-o", out, "--networks", run, "--method"
+    assert "Add --method network" in mosaic(*command, "auto").error
+    assert "is no folder" in mosaic(*command, "network").error
+    run.mkdir()
+    assert "holds no homography" in mosaic(*command, "network").error
+
+    for stem, kind in {"a": "reconstruction", "b": "fusion", "c": "homography"}.items():
+        shutil.copy(find_model(kind), run / f"{stem}.safetensors")
+    load = StoredNetwork.load.__func__
+    spy = classmethod(lambda cls, path, device: loaded.append(path.stem) or load(cls, path, device))
+    monkeypatch.setattr(StoredNetwork, "load", spy)
+    assert mosaic(*command, "network").status == 0
+    assert sorted(loaded) == ["a", "b", "c"]
+
+    (run / "a.safetensors").unlink()
+    assert mosaic(*command, "network", "--overwrite").status == 0
+    shutil.copy(run / "b.safetensors", run / "a.safetensors")
+    assert "both fusion models" in mosaic(*command, "network").error
 
 
 def film(folder, name, fps, seconds):

@@ -16,6 +16,9 @@ def stitch(
         Literal["auto", "features", "network"],
         Option("--method", help="features starts from keypoints alone; network is the paper's path."),
     ] = "auto",
+    networks: Annotated[
+        Path | None, Option("--networks", help="A training run's folder, whose models --method network then runs.")
+    ] = None,
     projection: Annotated[
         Literal["auto", "plane", "cylinder"], Option("--projection", help="auto takes a cylinder for wide sweeps.")
     ] = "auto",
@@ -47,5 +50,5 @@ def stitch(
         emissivity=emissivity,
         reflected=reflected,
     )
-    plan = Plan(method, projection, layout, model if predict else None, min_score, device)
+    plan = Plan(method, projection, layout, model if predict else None, min_score, device, networks)
     finish(stitch(inputs, out, plan, overwrite=overwrite))

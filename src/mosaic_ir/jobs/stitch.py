@@ -20,6 +20,7 @@ from mosaic_ir.report.progress import progress, say
 from mosaic_ir.stitching.fixed_rig import FixedRig
 from mosaic_ir.stitching.layout import Layout
 from mosaic_ir.stitching.layout_file import read_layout
+from mosaic_ir.stitching.networks.chosen import choose_networks
 
 __all__ = ["Plan", "stitch", "write_panorama"]
 
@@ -34,14 +35,16 @@ class Plan:
     model: str | None = None  # to run over the panorama
     min_score: float = 0.3
     device: str = "auto"
+    networks: Path | None = None  # a training run's folder
 
 
 def stitch(inputs: Inputs, out: Path, plan: Plan, *, overwrite: bool = False) -> list[Problem]:
     layout = read_layout(plan.layout) if plan.layout else None
+    models = choose_networks(plan.method, plan.networks).files  # a wrong folder is refused before any view is read
     videos = open_videos(inputs)
     sources = videos if len(videos) > 1 else [open_source(inputs)]
     files = [file for source in sources for file in source.files]
-    claim_output(out, [*files, *filter(None, [plan.layout])], overwrite=overwrite)
+    claim_output(out, [*files, *models, *filter(None, [plan.layout])], overwrite=overwrite)
     if len(sources) > 1:
         problems = _videos(sources, files, out, plan, layout)
     elif sources[0].fps:
@@ -70,7 +73,10 @@ def _stills(source: Source, out: Path, plan: Plan, layout: Layout | None) -> lis
             advance()
     if problems and (layout or len(views) < 2):  # with a layout, every later view would take its neighbour's place
         raise MosaicError(f"cannot stitch without {problems[0].name}: {problems[0].reason}")
-    panorama = stitching.repaint(views, layout, plan.method, plan.device) if layout else _stitched(views, plan)
+    if layout:
+        panorama = stitching.repaint(views, layout, plan.method, networks=plan.networks, device=plan.device)
+    else:
+        panorama = _stitched(views, plan)
     write_panorama(
         panorama,
         out,
@@ -113,4 +119,6 @@ def _videos(
 
 def _stitched(views: list[Pair], plan: Plan) -> stitching.Panorama:
     with progress("Linking", len(views), done=1) as advance:
-        return stitching.stitch(views, plan.method, projection=plan.projection, device=plan.device, advance=advance)
+        return stitching.stitch(
+            views, plan.method, projection=plan.projection, networks=plan.networks, device=plan.device, advance=advance
+        )

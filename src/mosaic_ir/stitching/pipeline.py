@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import get_args
 
 import numpy as np
@@ -14,6 +15,7 @@ from mosaic_ir.limits import check_views
 from mosaic_ir.pair import Pair
 from mosaic_ir.stitching.arrange import Projection, arrange
 from mosaic_ir.stitching.layout import Layout
+from mosaic_ir.stitching.networks.chosen import Networks, choose_networks
 from mosaic_ir.stitching.painting.exposure import Exposure
 from mosaic_ir.stitching.painting.looks import Looks, look_at
 from mosaic_ir.stitching.painting.painter import Painting, paint, plan_strokes
@@ -33,16 +35,19 @@ def stitch(
     method: Method = "auto",
     *,
     projection: Projection = "auto",
+    networks: str | Path | None = None,
     device: str = "auto",
     advance: Callable[[], object] = lambda: None,
 ) -> Panorama:
     """Join overlapping views, in any order, into one wide pair. Both bands share one geometry.
 
+    `networks` is a training run's folder, whose models the method "network" then runs in place of the bundled ones.
     `advance` is called each time that a view joins.
     """
     _check(views, method, projection)
+    models = choose_networks(method, networks)
     views = [view.aligned() for view in views]
-    tried = find_links([Evidence(view) for view in views], method, device, advance)
+    tried = find_links([Evidence(view) for view in views], method, models.homography, device, advance)
     links = {edge: link for edge, link in tried.items() if link.verdict.holds}
     if not links:
         raise MosaicError(_refusal(views, tried, method))
@@ -51,20 +56,27 @@ def stitch(
     if method != "network":
         placements = list(warp_locally(placements, canvas_hw, looks))
     layout = Layout(canvas_hw, len(views), tuple(placements), find_seams(placements, canvas_hw, looks))
-    panorama = _panorama(layout, looks, method, device)
+    panorama = _panorama(layout, looks, method, models, device)
     return replace(panorama, dropped=_dropped(views, layout, links, tried))
 
 
-def repaint(views: Sequence[Pair], layout: Layout, method: Method = "auto", device: str = "auto") -> Panorama:
+def repaint(
+    views: Sequence[Pair],
+    layout: Layout,
+    method: Method = "auto",
+    *,
+    networks: str | Path | None = None,
+    device: str = "auto",
+) -> Panorama:
     """The panorama of new frames from cameras that have not moved since `layout` was found."""
+    models = choose_networks(method, networks)
     check_alike(views)
     looks = look_at(layout.select(views), Exposure(layout.placements, layout.size_hw))
-    return replace(_panorama(layout, looks, method, device), dropped=layout.left_out(views))
+    return replace(_panorama(layout, looks, method, models, device), dropped=layout.left_out(views))
 
 
-def fused_picture(painting: Painting, method: Method = "auto", device: str = "auto") -> np.ndarray:
-    pair = Pair(painting.rgb, painting.heat)
-    return fusion.fuse(pair, "network" if method == "network" else "auto", valid=painting.valid, device=device)
+def fused_picture(painting: Painting, model: str | Path | None = None, device: str = "auto") -> np.ndarray:
+    return fusion.fuse(Pair(painting.rgb, painting.heat), valid=painting.valid, model=model, device=device)
 
 
 def check_alike(views: Sequence[Pair]) -> None:
@@ -98,12 +110,13 @@ def _check(views: Sequence[Pair], method: str, projection: str) -> None:
             raise MosaicError(f"{view.name} is too small to place. Views need {SMALLEST_SIDE} pixels a side or more.")
 
 
-def _panorama(layout: Layout, looks: Looks, method: Method, device: str) -> Panorama:
+def _panorama(layout: Layout, looks: Looks, method: Method, models: Networks, device: str) -> Panorama:
     painting = paint(layout.size_hw, plan_strokes(layout, looks.valid), looks)
     if method == "network":
         from mosaic_ir.stitching.painting.learned import reconstructed
 
-        canvas = reconstructed(layout.placements, layout.size_hw, looks, device) * painting.valid[..., None]
+        canvas = reconstructed(layout.placements, layout.size_hw, looks, models.reconstruction, device)
+        canvas *= painting.valid[..., None]
         rgb, heat = canvas[..., :3].copy() if looks.rgb else None, canvas[..., 3].copy() if looks.heat else None
         painting = replace(painting, rgb=rgb, heat=heat)
     thermal = None
@@ -112,7 +125,8 @@ def _panorama(layout: Layout, looks: Looks, method: Method, device: str) -> Pano
         alike = all(view.thermal and view.thermal.radiometry == first.radiometry for view in looks.views)
         thermal = Thermal(np.asarray(values), first.unit, first.radiometry if alike else None, origin="panorama")
     pair = Pair(painting.rgb, thermal, name="panorama", covered=painting.valid)
-    return Panorama(pair, fused_picture(painting, method, device), painting.valid, layout)
+    fused = fused_picture(painting, models.fusion if method == "network" else None, device)
+    return Panorama(pair, fused, painting.valid, layout)
 
 
 def _refusal(views: Sequence[Pair], tried: Links, method: Method) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -14,7 +15,9 @@ from mosaic_ir.stitching.painting.looks import Looks
 from mosaic_ir.stitching.painting.tiles import cut_tile
 
 
-def reconstructed(placements: Sequence[Placement], canvas_hw: SizeHW, looks: Looks, device: str) -> np.ndarray:
+def reconstructed(
+    placements: Sequence[Placement], canvas_hw: SizeHW, looks: Looks, model: str | Path, device: str
+) -> np.ndarray:
     """The canvas (H, W, 4) uint8: red, green, blue and heat."""
     canvas, filled = np.zeros((*canvas_hw, 4), np.uint8), np.zeros(canvas_hw, bool)
     for number, placement in enumerate(placements):
@@ -26,7 +29,7 @@ def reconstructed(placements: Sequence[Placement], canvas_hw: SizeHW, looks: Loo
         layer *= cover[..., None]
         if number:
             layer = reconstruct(
-                canvas[tile.window].astype(np.float32), layer, filled[tile.window], cover, device=device
+                canvas[tile.window].astype(np.float32), layer, filled[tile.window], cover, model, device
             )
         canvas[tile.window] = layer.round().clip(0, 255)
         filled[tile.window] |= cover

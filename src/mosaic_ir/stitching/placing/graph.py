@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -21,7 +22,7 @@ QUICK_MISSES, THOROUGH_MISSES = 6, 3  # failed attempts after which a view is le
 
 
 def find_links(
-    views: Sequence[Evidence], method: Method, device: str, advance: Callable[[], object]
+    views: Sequence[Evidence], method: Method, model: str | Path, device: str, advance: Callable[[], object]
 ) -> dict[Edge, Link]:
     """The best placement of each pair that was tried, whether it holds or not."""
     candidates = _candidates(views)
@@ -36,7 +37,7 @@ def find_links(
             wanted = apart or (number == 0 and min(links[a], links[b]) < LINKS_PER_VIEW)
             if not wanted or (len(views) > FEW and max(misses[a], misses[b]) >= patience):
                 continue
-            found = link(views[a], views[b], method, thorough, device)
+            found = link(views[a], views[b], method, thorough, model, device)
             if found:
                 tried[a, b] = found
             if found and found.verdict.holds:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -27,14 +28,17 @@ class Link:
     verdict: Verdict
 
 
-def link(a: Evidence, b: Evidence, method: Method, thorough: bool = True, device: str = "auto") -> Link | None:
-    """The best placement, in the views' own pixels. It counts only if its verdict holds."""
+def link(a: Evidence, b: Evidence, method: Method, thorough: bool, model: str | Path, device: str) -> Link | None:
+    """The best placement, in the views' own pixels. It counts only if its verdict holds.
+
+    `model` and `device` are the homography network's.
+    """
     view_from_a, view_from_b = np.linalg.inv(a.working_from_view), np.linalg.inv(b.working_from_view)
     if method == "network":
         from mosaic_ir.stitching.networks.placement import propose
 
         # The answer stays the network's own. Refinement only shows whether the views meet near there.
-        guess = a.working_from_view @ propose(a.view, b.view, device=device).a_from_b @ view_from_b
+        guess = a.working_from_view @ propose(a.view, b.view, model, device).a_from_b @ view_from_b
         best = _follow(a, b, guess)
         best = best and replace(best, a_from_b=guess)
     else:
