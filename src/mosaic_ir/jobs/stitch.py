@@ -22,8 +22,6 @@ from mosaic_ir.stitching.layout import Layout
 from mosaic_ir.stitching.layout_file import read_layout
 from mosaic_ir.stitching.networks.chosen import choose_networks
 
-__all__ = ["Plan", "stitch", "write_panorama"]
-
 MAX_TOTAL_PIXELS = 1_000_000_000  # of all views, which are held in memory together
 
 

@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from mosaic_ir.errors import Problem
 from mosaic_ir.inputs import Source
+from mosaic_ir.inputs.videos import MAX_OVERHANG
 from mosaic_ir.pair import Pair
-
-MAX_OVERHANG = 1.0  # seconds by which one video may outlast another before that counts as a problem
 
 
 def in_step(sources: Sequence[Source], problems: list[Problem]) -> Iterator[list[Pair]]:
