@@ -6,8 +6,9 @@ import pytest
 
 from mosaic_ir import MosaicError, Pair, Thermal, stitch
 from mosaic_ir.datasets.street import render_street
-from mosaic_ir.geometry import project
+from mosaic_ir.geometry import project, translation
 from mosaic_ir.inputs import Inputs, open_source
+from mosaic_ir.stitching import repaint
 from tests.stitching.scenes import corner_error, pose, scene, shoot, sweep
 
 
@@ -95,3 +96,18 @@ def test_the_papers_path_joins_views_keeps_measured_values_and_refuses_strangers
     np.testing.assert_allclose(shown, views[0].rgb[100, 40], atol=12)
     with pytest.raises(MosaicError, match="Try --method auto"):
         stitch([views[0], shoot(scene(0), poses[0])], "network")
+
+
+def test_a_networks_answer_is_refused_where_the_views_meet_elsewhere(monkeypatch):
+    from mosaic_ir.stitching.networks import placement
+
+    views = [shoot(scene(0), pose(x, 40)) for x in (20, 160)]
+    monkeypatch.setattr(placement, "propose", lambda *_: placement.Proposal(translation(150, 0), {}))
+    with pytest.raises(MosaicError, match="too far from where the views meet"):
+        stitch(views, "network")
+
+
+def test_repaint_refuses_an_unknown_method():
+    views = [shoot(scene(0), pose(x, 40)) for x in (20, 160)]
+    with pytest.raises(MosaicError, match="no method 'networks'"):
+        repaint(views, stitch(views).layout, "networks")

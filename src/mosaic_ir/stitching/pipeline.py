@@ -69,8 +69,8 @@ def repaint(
     device: str = "auto",
 ) -> Panorama:
     """The panorama of new frames from cameras that have not moved since `layout` was found."""
+    _check(views, method)
     models = choose_networks(method, networks)
-    check_alike(views)
     looks = look_at(layout.select(views), Exposure(layout.placements, layout.size_hw))
     return replace(_panorama(layout, looks, method, models, device), dropped=layout.left_out(views))
 
@@ -92,7 +92,7 @@ def check_alike(views: Sequence[Pair]) -> None:
             )
 
 
-def _check(views: Sequence[Pair], method: str, projection: str) -> None:
+def _check(views: Sequence[Pair], method: str, projection: str = "auto") -> None:
     for name, value, choices in (
         ("method", method, get_args(Method)),
         ("projection", projection, get_args(Projection)),
@@ -151,6 +151,8 @@ def _shortfall(attempts: Sequence[Link]) -> str:
     best = max((link.verdict for link in attempts), key=lambda verdict: verdict.strength, default=None)
     if best is None or best.share < 0.01:
         return "no shared detail was found"
+    if best.astray:
+        return "the network's answer is too far from where the views meet"
     if best.rivalled:
         return "two placements fit about equally, as with a repeating pattern or a large thing that moved"
     if best.share > 0.5:

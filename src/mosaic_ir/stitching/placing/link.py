@@ -19,6 +19,7 @@ Method = Literal["auto", "features", "network"]
 TURNS = ((9, 1.0), (-9, 1.0), (0, 1.13), (0, 0.88), (21, 1.0), (-21, 1.0))  # degrees and zoom
 HOPELESS = 2  # a strength that more refinement does not lift to one that holds
 ELSEWHERE = 20  # working pixels between two placements that are rivals, not versions of one
+ASTRAY = 0.02  # of a view's longer side: how far the network's answer may lie from where the views meet
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,16 +38,22 @@ def link(a: Evidence, b: Evidence, method: Method, thorough: bool, model: str | 
     if method == "network":
         from mosaic_ir.stitching.networks.placement import propose
 
-        # The answer stays the network's own. Refinement only shows whether the views meet near there.
         guess = a.working_from_view @ propose(a.view, b.view, model, device).a_from_b @ view_from_b
-        best = _follow(a, b, guess)
-        best = best and replace(best, a_from_b=guess)
+        best = _verified(a, b, guess)
     else:
         best = _best(a, b, _proposals(a, b, search=method == "auto" and thorough))
     if best is None:
         return None
     matrix = view_from_a @ best.a_from_b @ b.working_from_view
     return Link(matrix / np.cbrt(np.linalg.det(matrix)), project(view_from_b, best.points), best.verdict)
+
+
+def _verified(a: Evidence, b: Evidence, guess: np.ndarray) -> Link | None:
+    """The guess as it is. Refinement only shows whether the views meet near there."""
+    if (found := _follow(a, b, guess)) is None:
+        return None
+    near = apart(guess, found.a_from_b, overlap(found.a_from_b, a.size_hw, b.size_hw)) <= ASTRAY * max(a.size_hw)
+    return Link(guess, found.points, replace(found.verdict, astray=found.verdict.holds and not near))
 
 
 def _proposals(a: Evidence, b: Evidence, search: bool) -> Iterator[np.ndarray]:

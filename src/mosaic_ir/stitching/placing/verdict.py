@@ -19,11 +19,12 @@ class Verdict:
     share: float  # of the overlap's detail that agrees, in the better band
     unmoved: bool  # the views lie exactly on each other, as a logo or a time stamp would have them
     rivalled: bool = False  # another placement fits about as well
+    astray: bool = False  # the views meet, but not where the network put them
 
     @property
     def holds(self) -> bool:
         enough = self.strength > 12 and self.share > (0.5 if self.unmoved else 0.1) and self.strength * self.share > 3
-        return enough and not self.rivalled
+        return enough and not self.rivalled and not self.astray
 
     @property
     def sure(self) -> bool:
