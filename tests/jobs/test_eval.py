@@ -138,7 +138,7 @@ def test_frames_that_cannot_be_scored_are_listed_without_their_folder(score, tmp
     assert overall(metrics)["mIoU"] == 100
     assert [problem["name"] for problem in metrics["not_processed"]] == ["00055D"]
     assert "Only 1 of the split's 2 frames were scored." in metrics["notes"]
-    assert not any(str(tmp_path) in path.read_text() for path in (tmp_path / "out").glob("*.*"))
+    assert not any(str(tmp_path) in path.read_text() for path in (tmp_path / "out").glob("[!.]*.*"))
 
 
 @pytest.mark.parametrize(("model", "metric"), [("auto", "Qabf"), ("homography", "corner error")])

@@ -49,7 +49,7 @@ def crowded(crop: Crop, people: Sequence[np.ndarray], label: int, mask_label: in
     typical = np.exp(rng.uniform(*np.log(HEIGHTS)))
     centre = rng.random(2) * crop_wh
     for _ in range(rng.integers(2, 8)):
-        person = people[rng.integers(len(people))][:, :: rng.choice([-1, 1])]
+        person = people[int(rng.integers(len(people)))][:, :: int(rng.choice([-1, 1]))]
         size_wh = (
             typical * rng.uniform(0.85, 1.15) * np.array([rng.uniform(0.9, 1.35) * person.shape[1] / len(person), 1])
         )
