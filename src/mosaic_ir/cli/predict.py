@@ -12,7 +12,7 @@ def predict(
     rgb: options.Rgb = None,
     ir: options.Ir = None,
     model: options.Model = "street",
-    min_score: options.MinScore = 0.3,
+    min_score: options.MinScore = 0.5,
     hotspots: Annotated[
         float | None,
         Option(

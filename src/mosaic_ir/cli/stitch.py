@@ -27,7 +27,7 @@ def stitch(
     ] = None,
     predict: Annotated[bool, Option("--predict", help="Run --model over the panorama.")] = False,
     model: options.Model = "street",
-    min_score: options.MinScore = 0.3,
+    min_score: options.MinScore = 0.5,
     rig: options.RigFile = None,
     black_hot: options.BlackHot = False,
     palette: options.Palette = None,

@@ -30,12 +30,12 @@ class Predictor:
         heads = {"boxes": contract.box_classes, "mask": contract.mask_classes, "saliency": contract.saliency}
         self.tasks = tuple(task for task, present in heads.items() if present)
 
-    def predict(self, pair: Pair, min_score: float = 0.3, tile: bool = True) -> Prediction:
+    def predict(self, pair: Pair, min_score: float = 0.5, tile: bool = True) -> Prediction:
         """A frame well above the model's size is also seen in tiles at its own resolution, unless `tile` is off."""
         return next(self.predict_many([pair], min_score, tile))[1]
 
     def predict_many(
-        self, pairs: Iterable[Pair], min_score: float = 0.3, tile: bool = True
+        self, pairs: Iterable[Pair], min_score: float = 0.5, tile: bool = True
     ) -> Iterator[tuple[Pair, Prediction]]:
         """The same as `predict` on each, in order, and in batches where the device gains from them."""
         remaining = iter(pairs)

@@ -33,7 +33,7 @@ class Search:
     """What to look for, and how."""
 
     model: str = "street"  # or "none"
-    min_score: float = 0.3
+    min_score: float = 0.5
     size: int | None = None
     tile: bool = True
     hotspots: float | None = None

@@ -31,7 +31,7 @@ class Plan:
     projection: stitching.Projection = "auto"
     layout: Path | None = None
     model: str | None = None  # to run over the panorama
-    min_score: float = 0.3
+    min_score: float = 0.5
     device: str = "auto"
     networks: Path | None = None  # a training run's folder
 

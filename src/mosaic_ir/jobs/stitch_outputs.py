@@ -38,7 +38,7 @@ def write_panorama(
     out: Path,
     *,
     predictor: Predictor | None = None,
-    min_score: float = 0.3,
+    min_score: float = 0.5,
     title: str = "Panorama",
     notes: Sequence[str] = (),
     problems: Sequence[Problem] = (),
