@@ -32,11 +32,11 @@ def main():
             model = Predictor(backend, name, size)
             rivals[f"{Path(name).name} at {size}"] = lambda model=model: model.predict(pair, tile=False)
     if args.detr:
-        from PIL import Image
-        from transformers import pipeline
+        from transformers import AutoImageProcessor, DetrForObjectDetection
 
-        detr = pipeline("object-detection", model="facebook/detr-resnet-50", device="cpu")
-        rivals["DETR-R50"] = lambda: detr(Image.fromarray(pair.rgb))
+        prepare = AutoImageProcessor.from_pretrained("facebook/detr-resnet-50")
+        detr = DetrForObjectDetection.from_pretrained("facebook/detr-resnet-50")
+        rivals["DETR-R50"] = lambda: detr(**prepare(pair.rgb, return_tensors="pt"))
     command = [Path(sys.executable).with_name("mosaic"), "--help"]
     rivals["mosaic --help"] = lambda: subprocess.run(command, check=True, capture_output=True)
 
