@@ -35,7 +35,7 @@ def main():
         from transformers import AutoImageProcessor, DetrForObjectDetection
 
         prepare = AutoImageProcessor.from_pretrained("facebook/detr-resnet-50")
-        detr = DetrForObjectDetection.from_pretrained("facebook/detr-resnet-50")
+        detr = DetrForObjectDetection.from_pretrained("facebook/detr-resnet-50", use_kernels=False)
         rivals["DETR-R50"] = lambda: detr(**prepare(pair.rgb, return_tensors="pt"))
     command = [Path(sys.executable).with_name("mosaic"), "--help"]
     rivals["mosaic --help"] = lambda: subprocess.run(command, check=True, capture_output=True)

@@ -58,7 +58,11 @@ def test_the_windowed_vit_equals_timms(monkeypatch):
 @torch.no_grad()
 @pytest.mark.skipif(not os.environ.get("MOSAIC_SLOW"), reason="downloads SAM and takes a minute; set MOSAIC_SLOW=1")
 def test_the_windowed_vit_equals_sam_on_its_real_weights():
-    oracle = pytest.importorskip("transformers").SamModel.from_pretrained("facebook/sam-vit-base").vision_encoder
+    oracle = (
+        pytest.importorskip("transformers")
+        .SamModel.from_pretrained("facebook/sam-vit-base", use_kernels=False)
+        .vision_encoder
+    )
     oracle.neck = torch.nn.Identity()
     bands = torch.randn(1, 4, 1024, 1024)
     found = features(
