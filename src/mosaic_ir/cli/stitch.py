@@ -40,15 +40,6 @@ def stitch(
     from mosaic_ir.inputs import Inputs
     from mosaic_ir.jobs.stitch import Plan, stitch
 
-    inputs = Inputs(
-        path=path,
-        rgb=rgb,
-        ir=ir,
-        rig=rig,
-        black_hot=black_hot,
-        palette=palette,
-        emissivity=emissivity,
-        reflected=reflected,
-    )
+    inputs = Inputs(path, rgb, ir, rig, black_hot, emissivity, reflected, palette)
     plan = Plan(method, projection, layout, model if predict else None, min_score, device, networks)
     finish(stitch(inputs, out, plan, overwrite=overwrite))

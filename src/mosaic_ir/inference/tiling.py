@@ -11,6 +11,7 @@ from mosaic_ir.geometry import SizeHW, box_areas, box_intersections, box_ious
 from mosaic_ir.results import Detections
 
 MULTIPLE = 32
+STRIDE = 4  # of the logits
 TILED_FROM = 1.3  # times the model's size
 OVERLAP = 0.2  # of a tile's side
 EDGE = 3  # pixels: a box this close to a tile's inner edge may be cut off
@@ -38,7 +39,7 @@ def windows(size_hw: SizeHW, size: int) -> list[Window]:
         overlap = OVERLAP * size
         count = max(math.ceil((extent - overlap) / (size - overlap)), 1)
         side = min(MULTIPLE * math.ceil((extent + (count - 1) * overlap) / count / MULTIPLE), extent)
-        starts = 4 * np.linspace(0, (extent - side) // 4, count).round().astype(int)  # on the logits' grid
+        starts = STRIDE * np.linspace(0, (extent - side) // STRIDE, count).round().astype(int)
         return [slice(start, start + side) for start in starts]
 
     return [(rows, columns) for rows in spans(size_hw[0]) for columns in spans(size_hw[1])]

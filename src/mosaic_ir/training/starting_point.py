@@ -26,15 +26,23 @@ def starting_network(preset: str, changes: dict[str, Any], start_from: str | Non
     if start_from is None:
         return _from_hub(Config(**PRESETS[preset] | changes))
     if start_from.endswith(".pkl"):
-        network = Mosaic(Config.model_validate(PRESETS[preset] | {"vit": "vitdet-base"} | changes))
-        vit, detector = vitdet.read_checkpoint(Path(start_from))
-        pretrained.initialise(network.backbone.vit, vit, start_from)
-        if network.detector:
-            fresh = {key: value.numpy() for key, value in network.detector.state_dict().items()}
-            load_weights(
-                network.detector, _with_rows(detector, fresh, vitdet.CLASSES, network.config.box_classes), start_from
-            )
-        return network, f"the ViT{' and the detector' * bool(network.detector)} from {start_from}"
+        return _from_vitdet(Config.model_validate(PRESETS[preset] | {"vit": "vitdet-base"} | changes), start_from)
+    return _from_model(changes, start_from)
+
+
+def _from_vitdet(config: Config, start_from: str) -> tuple[Mosaic, str]:
+    network = Mosaic(config)
+    vit, detector = vitdet.read_checkpoint(Path(start_from))
+    pretrained.initialise(network.backbone.vit, vit, start_from)
+    if network.detector:
+        fresh = {key: value.numpy() for key, value in network.detector.state_dict().items()}
+        load_weights(
+            network.detector, _with_rows(detector, fresh, vitdet.CLASSES, network.config.box_classes), start_from
+        )
+    return network, f"the ViT{' and the detector' * bool(network.detector)} from {start_from}"
+
+
+def _from_model(changes: dict[str, Any], start_from: str) -> tuple[Mosaic, str]:
     file = read_model(start_from, storage.KIND)
     before = storage.config_of(file, start_from)
     network = Mosaic(Config(**before.model_dump() | changes))

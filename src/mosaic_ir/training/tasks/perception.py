@@ -197,12 +197,8 @@ class PerceptionTask(Task):
         for name, parameter in vit.named_parameters():
             if recipe.thaw_at == 1 or (low_rank and not name.endswith(LOW_RANK) and not name.startswith("patch.")):
                 continue
-            block = (
-                int(name.split(".")[1])
-                if name.startswith("blocks.")
-                else len(vit.blocks)
-                if name.startswith("norm.")
-                else -1
-            )
+            part, _, rest = name.partition(".")
+            outside = len(vit.blocks) if part == "norm" else -1  # the embeddings come before the first block
+            block = int(rest.partition(".")[0]) if part == "blocks" else outside
             factor = recipe.vit_rate * recipe.layer_decay ** (len(vit.blocks) - block)
             yield parameter, factor * PATCH_RATE if low_rank and block < 0 else factor
