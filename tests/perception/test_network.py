@@ -22,8 +22,12 @@ DEVICES = [
 
 
 def dense(outputs):
-    """The outputs that move smoothly. Rounding can change which boxes survive NMS, but hardly the best score."""
-    return {name: outputs[name][:, : 1 if name == "scores" else None].cpu() for name in DENSE}
+    return {name: outputs[name].cpu() for name in DENSE}
+
+
+def smooth(outputs):
+    """bf16's rounding can change which boxes survive NMS, but hardly the best score."""
+    return dense(outputs) | {"scores": outputs["scores"][:, :1].cpu()}
 
 
 @torch.no_grad()
@@ -50,9 +54,9 @@ def test_merging_and_batching_change_nothing():
 @pytest.mark.parametrize("device", DEVICES)
 def test_bf16_stays_close_to_fp32(device):
     network, bands = stirred(tiny(), 0.05).merged(), torch.randn(1, 4, 64, 96)
-    wanted = dense(network(bands))
+    wanted = smooth(network(bands))
     with torch.autocast(device, torch.bfloat16):
-        assert_close(dense(network.to(device)(bands.to(device))), wanted, atol=0.1, rtol=0)
+        assert_close(smooth(network.to(device)(bands.to(device))), wanted, atol=0.1, rtol=0)
 
 
 @torch.no_grad()
