@@ -10,9 +10,9 @@ import numpy as np
 from mosaic_ir import MosaicError, Thermal
 from mosaic_ir.alignment.calibrate import find_rig
 from mosaic_ir.alignment.edges import Shot
-from mosaic_ir.files.bands import read_bands
-from mosaic_ir.files.pairing import find_pairs
+from mosaic_ir.formats.bands import read_bands
 from mosaic_ir.geometry import corners, pixel_grid, project, translation
+from mosaic_ir.sources.pairing import find_pairs
 from mosaic_ir.thermal import to_display
 
 THERMAL_HW = 256, 320

@@ -13,11 +13,11 @@ from pathlib import Path
 from unittest import mock
 
 import mosaic_ir
-from mosaic_ir.datasets.street import render_street
-from mosaic_ir.files.bands import write_thermal
-from mosaic_ir.files.images import write_image
-from mosaic_ir.inputs import Inputs
+from mosaic_ir.datasets.synthetic.street import render_street
+from mosaic_ir.formats.bands import write_thermal
+from mosaic_ir.formats.images import write_image
 from mosaic_ir.jobs.predict import Search, predict
+from mosaic_ir.sources import Inputs
 from mosaic_ir.thermal import to_display
 
 
@@ -46,7 +46,7 @@ def overhead(folder, name, count):
     model.predict_many = lambda pairs, **_: ((pair, prediction) for pair in pairs)
     for label, measured in [("8-bit", False), ("float", True)]:
         inputs = Inputs(write_pairs(folder / label, pair, count, measured))
-        with mock.patch("mosaic_ir.api.load_model", return_value=model):
+        with mock.patch("mosaic_ir.inference.loading.load_model", return_value=model):
             start = time.process_time()
             predict(inputs, folder / f"{label}-out", Search(name))
             rest = (time.process_time() - start) / count

@@ -10,8 +10,8 @@ import numpy as np
 
 from mosaic_ir import Pair
 from mosaic_ir.datasets.layouts import open_dataset
-from mosaic_ir.datasets.views import Scenes, cut_views
-from mosaic_ir.datasets.weather import under
+from mosaic_ir.datasets.synthetic.views import Scenes, cut_views
+from mosaic_ir.datasets.synthetic.weather import under
 from mosaic_ir.metrics.stitching import NEAR, WORST_CORNER, corner_error, overlap_error
 from mosaic_ir.stitching.networks.placement import propose
 

@@ -11,7 +11,7 @@ import timm
 import torch
 
 import mosaic_ir
-from mosaic_ir.datasets.street import render_street
+from mosaic_ir.datasets.synthetic.street import render_street
 from mosaic_ir.inference.predictor import Predictor
 
 

@@ -14,8 +14,8 @@ import numpy as np
 
 from mosaic_ir import MosaicError, Pair, stitch
 from mosaic_ir.datasets.layouts import open_dataset
-from mosaic_ir.datasets.views import Scenes, Views, cut_views
-from mosaic_ir.datasets.weather import under
+from mosaic_ir.datasets.synthetic.views import Scenes, Views, cut_views
+from mosaic_ir.datasets.synthetic.weather import under
 from mosaic_ir.geometry import corners
 from mosaic_ir.stitching.placing.model import apart, overlap
 

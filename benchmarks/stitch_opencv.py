@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 
 from mosaic_ir import Pair, stitch
-from mosaic_ir.files.images import write_image
-from mosaic_ir.inputs import Inputs, open_source
+from mosaic_ir.formats.images import write_image
 from mosaic_ir.metrics.fusion import average_gradient, entropy, spatial_frequency
+from mosaic_ir.sources import Inputs, open_source
 from mosaic_ir.thermal import display_levels, to_display
 
 MEMORY = 8 << 30  # OpenCV's panorama mode can ask for hundreds of gigabytes

@@ -6,7 +6,7 @@ import time
 import cv2
 
 from mosaic_ir import Pair, stitch
-from mosaic_ir.datasets.street import render_street
+from mosaic_ir.datasets.synthetic.street import render_street
 from mosaic_ir.stitching.fixed_rig import FixedRig
 from mosaic_ir.thermal import to_display
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from mosaic_ir.files.images import encode_image, write_image
+from mosaic_ir.formats.images import encode_image, write_image
 from mosaic_ir.geometry import pixel_grid
 from mosaic_ir.rig import Rig
 

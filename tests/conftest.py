@@ -61,6 +61,6 @@ class WarmThings:
 @pytest.fixture
 def warm_model(monkeypatch, tmp_path):
     """A value for --model that needs neither torch nor weights."""
-    monkeypatch.setattr("mosaic_ir.api.load_model", lambda *_, **__: WarmThings())
+    monkeypatch.setattr("mosaic_ir.inference.loading.load_model", lambda *_, **__: WarmThings())
     (path := tmp_path / "warm.safetensors").write_text("first")
     return path

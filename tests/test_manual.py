@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from mosaic_ir.datasets.street import render_street
-from mosaic_ir.files.bands import write_thermal
-from mosaic_ir.files.images import write_image
+from mosaic_ir.datasets.synthetic.street import render_street
+from mosaic_ir.formats.bands import write_thermal
+from mosaic_ir.formats.images import write_image
 from mosaic_ir.thermal import Thermal
 
 ROOT = Path(__file__).parent.parent

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mosaic_ir.capture import Capture
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.geometry import SizeHW, pixel_grid, project, resizing
 from mosaic_ir.limits import MAX_GRID_SIDE, check_pixels
@@ -30,18 +31,15 @@ class Pair:
         name: str = "pair",
         file_name: str | None = None,
         time: float | None = None,
+        capture: Capture | None = None,
         rig: Rig | None = None,
         covered: np.ndarray | None = None,
-        skew: float = 0.0,
-        frozen: bool = False,
     ) -> None:
         self.rgb = rgb  # (H, W, 3) uint8
         self.thermal = Thermal.from_array(thermal) if isinstance(thermal, np.ndarray) else thermal
         self.name = name  # the path below the input folder, without its suffix
         self.file_name = file_name  # the same with its suffix, of the visible band if there is one
-        self.time = time  # seconds
-        self.skew = skew  # seconds by which the thermal frame of a video is later than the visible one
-        self.frozen = frozen  # the thermal stream is repeating an old frame
+        self.capture = capture or Capture(time)
         self.rig = rig if rgb is not None and thermal is not None else None
         self._covered = covered  # (H, W) bool: where an aligned `rgb` holds a picture, if not everywhere
         self._check()
@@ -67,6 +65,10 @@ class Pair:
                     "Run `mosaic align` on frames of this size."
                 )
         check_pixels(name, *self.size_hw)
+
+    @property
+    def time(self) -> float | None:
+        return self.capture.time
 
     @property
     def size_hw(self) -> SizeHW:
@@ -121,10 +123,8 @@ class Pair:
             replace(self.thermal, values=cv2.resize(self.thermal.values, self.size_hw[::-1])),
             name=self.name,
             file_name=self.file_name,
-            time=self.time,
+            capture=self.capture,
             covered=covered,
-            skew=self.skew,
-            frozen=self.frozen,
         )
 
 

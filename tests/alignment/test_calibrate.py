@@ -5,7 +5,7 @@ import pytest
 from mosaic_ir import MosaicError, Thermal, calibrate, read_pair
 from mosaic_ir.alignment.calibrate import MIN_SCORE, find_rig
 from mosaic_ir.alignment.edges import Shot
-from mosaic_ir.files.bands import read_bands
+from mosaic_ir.formats.bands import read_bands
 from tests.cameras import dji_jpeg, jpeg, make_rig, miss, record, save, save_pair, scene
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mosaic_ir import read_pair, read_thermal
-from mosaic_ir.files.rig_file import read_rig
+from mosaic_ir.formats.rig_file import read_rig
 from tests.cameras import flir_counts, flir_jpeg, make_rig, miss, record, save, save_pair, save_video
 
 TRUE = make_rig()

@@ -2,8 +2,8 @@ import json
 
 import numpy as np
 
-from mosaic_ir.datasets.street import BOX_CLASSES, render_street
-from mosaic_ir.files.bands import read_thermal
+from mosaic_ir.datasets.synthetic.street import BOX_CLASSES, render_street
+from mosaic_ir.formats.bands import read_thermal
 from mosaic_ir.geometry import box_areas, box_intersections
 from mosaic_ir.jobs.demo import SEED, STREET_HW
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import mosaic_ir
-from mosaic_ir.files.bands import read_rgb
-from mosaic_ir.files.video import Video, VideoWriter
+from mosaic_ir.formats.bands import read_rgb
+from mosaic_ir.formats.video import Video, VideoWriter
 from tests.stitching.scenes import picture, scene
 
 ALIGNED = ("--rig", "none")  # spares the search for an offset

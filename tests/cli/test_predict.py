@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from pycocotools.coco import COCO
 
-from mosaic_ir.datasets.street import render_street
-from mosaic_ir.files.bands import write_thermal
-from mosaic_ir.files.images import read_image, write_image
-from mosaic_ir.files.video import Video, VideoWriter
+from mosaic_ir.datasets.synthetic.street import render_street
+from mosaic_ir.formats.bands import write_thermal
+from mosaic_ir.formats.images import read_image, write_image
+from mosaic_ir.formats.video import Video, VideoWriter
 from mosaic_ir.thermal import Thermal, to_display
 from tests.cameras import flir_counts, flir_jpeg
 

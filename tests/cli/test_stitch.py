@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from mosaic_ir import read_thermal
-from mosaic_ir.datasets.street import render_street
-from mosaic_ir.files.bands import write_thermal
-from mosaic_ir.files.images import write_image
-from mosaic_ir.files.model_file import find_model
-from mosaic_ir.files.video import Video
+from mosaic_ir.datasets.synthetic.street import render_street
+from mosaic_ir.formats.bands import write_thermal
+from mosaic_ir.formats.images import write_image
+from mosaic_ir.formats.video import Video
+from mosaic_ir.models.model_file import find_model
 from tests.stitching.scenes import SIZE_HW, picture, pose, scene, shoot
 
 PLACES = {"left": pose(10, 40), "right": pose(150, 46, 3)}
@@ -87,7 +87,7 @@ def test_a_layout_places_views_that_could_not_be_linked(mosaic, views, out, tmp_
 
 
 def test_a_runs_networks_are_taken_by_their_kind(mosaic, out, tmp_path, monkeypatch):
-    from mosaic_ir.fusion.stored import StoredNetwork
+    from mosaic_ir.models.stored import StoredNetwork
 
     street, run, loaded = render_street(3, (300, 520), night=False).pair, tmp_path / "run", []
     for name, place in {"left": pose(20, 40), "right": pose(160, 46, 2)}.items():

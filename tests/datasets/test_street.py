@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mosaic_ir.datasets.street import BOX_CLASSES, MASK_IDS, render_street
+from mosaic_ir.datasets.synthetic.street import BOX_CLASSES, MASK_IDS, render_street
 
 
 @pytest.mark.parametrize(("seed", "size_hw"), [(0, (120, 160)), (1, (121, 97)), (2, (96, 400))])

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from mosaic_ir.datasets.sample import Example, Sample
-from mosaic_ir.datasets.views import Scenes, cut_views
-from mosaic_ir.datasets.weather import THERMAL, VISIBLE, under
+from mosaic_ir.datasets.synthetic.views import Scenes, cut_views
+from mosaic_ir.datasets.synthetic.weather import THERMAL, VISIBLE, under
 from mosaic_ir.metrics.stitching import overlap_likeness
 from mosaic_ir.pair import Pair
 from tests.stitching.scenes import picture, scene

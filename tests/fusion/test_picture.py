@@ -8,12 +8,12 @@ import pytest
 import torch
 
 from mosaic_ir import MosaicError, Pair, Thermal, fuse
-from mosaic_ir.files.model_file import read_model, write_model
 from mosaic_ir.fusion import picture
 from mosaic_ir.fusion.losses import FusionWeights, fusion_losses
 from mosaic_ir.fusion.network import FusionNetwork
 from mosaic_ir.fusion.runners import load_runner
 from mosaic_ir.metrics.fusion import qabf
+from mosaic_ir.models.model_file import read_model, write_model
 from tests.stitching.scenes import texture
 
 PERSON = np.s_[40:80, 60:76]

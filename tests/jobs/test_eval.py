@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mosaic_ir import api
+from mosaic_ir import Predictor, load_model
 from mosaic_ir.metrics import published
 from tests.datasets import downloads as made
 from tests.datasets.downloads import save
@@ -58,9 +58,9 @@ def test_a_model_is_scored_on_each_band_by_day_and_night(score, trained, tmp_pat
 
 
 def test_each_row_gives_the_model_the_bands_that_it_names(score, trained, monkeypatch):
-    seen, real = [], api.Predictor.predict_many
+    seen, real = [], Predictor.predict_many
     monkeypatch.setattr(
-        api.Predictor, "predict_many", lambda self, pairs, *rest: seen.append(pairs) or real(self, pairs, *rest)
+        Predictor, "predict_many", lambda self, pairs, *rest: seen.append(pairs) or real(self, pairs, *rest)
     )
     score(trained[0], "--model", trained[1], "--shift", 5)
     both, thermal, visible, shifted = seen[0]
@@ -88,9 +88,9 @@ def test_two_processes_give_the_scores_of_one(score, trained, tmp_path):
 
 
 def test_a_model_trained_on_msrs_is_not_compared_on_mfnet(score, trained, tmp_path, monkeypatch):
-    model = api.load_model(trained[1])
+    model = load_model(trained[1])
     model.card = {"data": "The training split of MSRS (frames from MFNet)"}
-    monkeypatch.setattr(api, "load_model", lambda *_, **__: model)
+    monkeypatch.setattr("mosaic_ir.inference.loading.load_model", lambda *_, **__: model)
     monkeypatch.setattr(published, "PAPER", [replace(row, frames=2) for row in published.PAPER])
     metrics = score(made.mfnet(tmp_path / "data"), "--model", trained[1])
     assert metrics["paper"] is None

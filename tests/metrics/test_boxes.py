@@ -3,8 +3,8 @@ import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
+from mosaic_ir.classes import match_classes
 from mosaic_ir.datasets.sample import Boxes
-from mosaic_ir.metrics.class_matching import match_classes
 from mosaic_ir.metrics.scorer import Scorer
 from mosaic_ir.results import Detections
 

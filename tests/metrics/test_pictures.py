@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from mosaic_ir.files.images import read_image
+from mosaic_ir.formats.images import read_image
 from mosaic_ir.geometry import translation
 from mosaic_ir.metrics import fusion, stitching
 from mosaic_ir.metrics.brisque import brisque, rectangle_within

@@ -19,7 +19,7 @@ def random_boxes(seed, *shape, extent=100, largest=60):
 @pytest.mark.parametrize("seed", range(5))
 def test_matrix_nms_equals_greedy_nms(seed):
     boxes, labels = random_boxes(seed, 2, 300), torch.randint(3, (2, 300))
-    kept = box.survivors(boxes, 0.5, labels)
+    kept = box.nms_keep(boxes, 0.5, labels)
     for image in range(2):
         wanted = torchvision.ops.batched_nms(boxes[image], -torch.arange(300.0), labels[image], 0.5)
         assert kept[image].nonzero()[:, 0].tolist() == wanted.tolist()

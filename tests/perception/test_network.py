@@ -7,7 +7,7 @@ import torch
 from torch.testing import assert_close
 
 from mosaic_ir import MosaicError
-from mosaic_ir.files.model_file import ModelFile, read_model, write_model
+from mosaic_ir.models.model_file import ModelFile, read_model, write_model
 from mosaic_ir.perception import storage
 from mosaic_ir.perception.config import PRESETS, Config
 from mosaic_ir.perception.heads.boxes import Targets

@@ -10,7 +10,7 @@ from selenium import webdriver
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
 from mosaic_ir.errors import Problem
-from mosaic_ir.files.video import VideoWriter
+from mosaic_ir.formats.video import VideoWriter
 from mosaic_ir.report.drawing import Tint
 from mosaic_ir.report.page import Mark, Page, Table, write_frame, write_page
 from mosaic_ir.thermal import Thermal

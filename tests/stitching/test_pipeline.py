@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from mosaic_ir import MosaicError, Pair, Thermal, stitch
-from mosaic_ir.datasets.street import render_street
+from mosaic_ir.datasets.synthetic.street import render_street
 from mosaic_ir.geometry import project, translation
-from mosaic_ir.inputs import Inputs, open_source
+from mosaic_ir.sources import Inputs, open_source
 from mosaic_ir.stitching import repaint
 from tests.stitching.scenes import corner_error, pose, scene, shoot, sweep
 

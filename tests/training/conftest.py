@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from mosaic_ir.datasets.street import BOX_CLASSES, render_street
-from mosaic_ir.files.images import write_image
+from mosaic_ir.datasets.synthetic.street import BOX_CLASSES, render_street
+from mosaic_ir.formats.images import write_image
 from mosaic_ir.thermal import to_display
 
 

@@ -6,8 +6,8 @@ import pytest
 import torch
 
 from mosaic_ir import load_model
-from mosaic_ir.files.model_file import read_model, write_model
 from mosaic_ir.jobs.train import build_task
+from mosaic_ir.models.model_file import read_model, write_model
 from mosaic_ir.perception import storage
 from mosaic_ir.training.loop import Run
 from mosaic_ir.training.recipe_file import read_recipe

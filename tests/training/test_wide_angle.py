@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.files.model_file import read_model
 from mosaic_ir.jobs.train import build_task
+from mosaic_ir.models.model_file import read_model
 from mosaic_ir.stitching.networks.reconstruction import Layers
 from mosaic_ir.stitching.networks.reconstruction_losses import ContentLoss
 from mosaic_ir.training.recipe_file import read_recipe

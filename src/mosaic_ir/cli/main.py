@@ -4,19 +4,11 @@ from __future__ import annotations
 
 import io
 import sys
+from importlib import import_module
+from importlib.util import find_spec
 
 import typer
 
-from mosaic_ir.cli.align import align
-from mosaic_ir.cli.bench import bench
-from mosaic_ir.cli.demo import demo
-from mosaic_ir.cli.eval import evaluate
-from mosaic_ir.cli.export import export
-from mosaic_ir.cli.fuse import fuse
-from mosaic_ir.cli.inspect import inspect
-from mosaic_ir.cli.predict import predict
-from mosaic_ir.cli.stitch import stitch
-from mosaic_ir.cli.train import train
 from mosaic_ir.errors import MosaicError
 
 app = typer.Typer(
@@ -26,16 +18,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-app.command()(demo)
-app.command()(predict)
-app.command()(stitch)
-app.command()(fuse)
-app.command()(align)
-app.command()(inspect)
-app.command()(train)
-app.command("eval")(evaluate)
-app.command()(export)
-app.command()(bench)
+for name in "demo predict survey watch stitch fuse align inspect label train eval export bench prepare".split():  # noqa: SIM905
+    if find_spec(f"mosaic_ir.cli.{name}"):
+        app.command(name)(getattr(import_module(f"mosaic_ir.cli.{name}"), "evaluate" if name == "eval" else name))
 
 
 def main() -> None:

@@ -3,20 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
-Together = Annotated[
-    Path | None, Argument(metavar="[PATH]", help="A file or folder that holds both bands.", show_default=False)
-]
-Rgb = Annotated[str | None, Option("--rgb", help="The visible band: a file, folder, quoted glob or video.")]
-Ir = Annotated[str | None, Option("--ir", help="The thermal band: a file, folder, quoted glob or video.")]
-RigFile = Annotated[Path | None, Option("--rig", help="A rig.json from `mosaic align`.")]
-BlackHot = Annotated[bool, Option("--black-hot", help="Thermal pictures show warm things dark.")]
-Palette = Annotated[
-    str | None, Option("--palette", help="The false-colour palette, if it is not recognised: a name or its colour bar.")
-]
-Emissivity = Annotated[float | None, Option("--emissivity", help="Replaces the value in radiometric files.")]
-Reflected = Annotated[float | None, Option("--reflected", help="Replaces their reflected temperature, in Celsius.")]
+from typer import Option
 
 Out = Annotated[Path, Option("-o", "--out", help="Where the results go.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier result.")]

@@ -1,17 +1,20 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
 from mosaic_ir.cli import options
+from mosaic_ir.cli.inputs import reads_inputs
 from mosaic_ir.cli.outcome import finish
 
+if TYPE_CHECKING:
+    from mosaic_ir.sources import Inputs
 
+
+@reads_inputs
 def stitch(
+    inputs: "Inputs",
     out: options.Out,
-    path: options.Together = None,
-    rgb: options.Rgb = None,
-    ir: options.Ir = None,
     method: Annotated[
         Literal["auto", "features", "network"],
         Option("--method", help="features starts from keypoints alone; network is the paper's path."),
@@ -28,18 +31,11 @@ def stitch(
     predict: Annotated[bool, Option("--predict", help="Run --model over the panorama.")] = False,
     model: options.Model = "street",
     min_score: options.MinScore = 0.5,
-    rig: options.RigFile = None,
-    black_hot: options.BlackHot = False,
-    palette: options.Palette = None,
-    emissivity: options.Emissivity = None,
-    reflected: options.Reflected = None,
     device: options.Device = "auto",
     overwrite: options.Overwrite = False,
 ) -> None:
     """Join overlapping views into one wide picture, or a fixed rig's videos into one wide video."""
-    from mosaic_ir.inputs import Inputs
-    from mosaic_ir.jobs.stitch import Plan, stitch
+    from mosaic_ir.jobs.stitch import StitchOptions, stitch
 
-    inputs = Inputs(path, rgb, ir, rig, black_hot, emissivity, reflected, palette)
-    plan = Plan(method, projection, layout, model if predict else None, min_score, device, networks)
+    plan = StitchOptions(method, projection, layout, model if predict else None, min_score, device, networks)
     finish(stitch(inputs, out, plan, overwrite=overwrite))

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mosaic_ir.datasets.frame import COLOUR_BAR, Frame, FrameReader
+from mosaic_ir.classes import plain
+from mosaic_ir.datasets.frame import COLOUR_BAR, FrameFiles, FrameReader
 from mosaic_ir.datasets.listing import read_lines
 from mosaic_ir.datasets.sample import IGNORE, Dataset
 from mosaic_ir.errors import MosaicError, Problem
-from mosaic_ir.metrics.class_matching import plain
 
 
 @dataclass
@@ -21,16 +21,16 @@ class Catalogue:
     box_classes: tuple[str, ...] = ()
     mask_classes: tuple[str, ...] = ()
     palette: str | None = None  # for false colour that no known palette fits
-    splits: dict[str, list[Frame]] = field(default_factory=dict)
+    splits: dict[str, list[FrameFiles]] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     taken_as_empty: int = 0  # frames with no YOLO file
 
     @property
-    def frames(self) -> Iterator[Frame]:
+    def frames(self) -> Iterator[FrameFiles]:
         return (frame for frames in self.splits.values() for frame in frames)
 
-    def add(self, split: str, frame: Frame) -> None:
+    def add(self, split: str, frame: FrameFiles) -> None:
         self.splits.setdefault(split, []).append(frame)
 
     def name_box_classes(self, names: Sequence[str]) -> None:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import yaml
 
+from mosaic_ir.classes import plain
 from mosaic_ir.datasets.listing import child, read_lines, read_text
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.metrics.class_matching import plain
 
 BOX_CLASS_FILES = ("classes.txt", "obj.names", "classes.names", "data.yaml", "dataset.yaml")
 MASK_CLASS_FILE = "mask_classes.txt"

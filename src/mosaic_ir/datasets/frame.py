@@ -9,15 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
+from mosaic_ir.classes import plain
 from mosaic_ir.datasets.box_files import Box
 from mosaic_ir.datasets.label_images import read_class_ids, read_grey
 from mosaic_ir.datasets.sample import Boxes, CocoIds, Example, Sample
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.files.bands import read_rgb, read_thermal
-from mosaic_ir.files.images import read_image
-from mosaic_ir.files.pixels import ThermalOptions, WrongBandError, to_rgb
+from mosaic_ir.formats.bands import read_rgb, read_thermal
+from mosaic_ir.formats.images import read_image
+from mosaic_ir.formats.pixels import ThermalOptions, WrongBandError, to_rgb
 from mosaic_ir.geometry import SizeHW
-from mosaic_ir.metrics.class_matching import plain
 from mosaic_ir.pair import Pair
 from mosaic_ir.thermal import Thermal
 
@@ -27,7 +27,7 @@ SALIENT_ABOVE = 128  # published masks are not binary
 
 
 @dataclass(frozen=True)
-class Frame:
+class FrameFiles:
     name: str
     rgb: Path | None = None
     thermal: Path | None = None  # the same file as `rgb` where the bands come together
@@ -48,21 +48,21 @@ class FrameReader:
     mask_classes: tuple[str, ...]
     palette: str | None = None
 
-    def sample(self, frame: Frame) -> Sample:
+    def sample(self, frame: FrameFiles) -> Sample:
         parts = frozenset(part for part in PARTS if getattr(frame, part) is not None)
         boxes = None
         if frame.boxes is not None and not any(box.relative for box in frame.boxes):
             boxes = self._boxes(frame.boxes, (1, 1))
         return Sample(frame.name, parts, partial(self.load, frame), frame.night, frame.files, boxes, frame.ids)
 
-    def load(self, frame: Frame) -> Example:
+    def load(self, frame: FrameFiles) -> Example:
         pair = self._pair(frame)
         boxes = None if frame.boxes is None else self._boxes(frame.boxes, pair.size_hw)
         mask = read_class_ids(frame.mask, len(self.mask_classes), pair.size_hw) if frame.mask else None
         saliency = _salient(frame.saliency, pair.size_hw) if frame.saliency else None
         return Example(pair, boxes, mask, saliency)
 
-    def _pair(self, frame: Frame) -> Pair:
+    def _pair(self, frame: FrameFiles) -> Pair:
         if frame.rgb and frame.rgb == frame.thermal:
             pixels = read_image(frame.rgb)
             if pixels.shape[2:] != (4,):

@@ -21,7 +21,7 @@ BANDS = {"rgb": "visible", "thermal": "thermal"}
 
 
 @dataclass(frozen=True)
-class Findings:
+class Inspection:
     lines: list[str]
     problems: list[Problem]
 
@@ -35,7 +35,7 @@ class _Contents:
     faults: list[str] = field(default_factory=list)
 
 
-def inspect_dataset(dataset: Dataset, advance: Callable[[], None] = lambda: None) -> Findings:
+def inspect_dataset(dataset: Dataset, advance: Callable[[], None] = lambda: None) -> Inspection:
     """`advance` is called after each frame of each split."""
     lines, problems = [f"{dataset.root}: {dataset.layout} layout"], list(dataset.problems)
     places: dict[bytes, list[tuple[str, str]]] = defaultdict(list)
@@ -50,7 +50,7 @@ def inspect_dataset(dataset: Dataset, advance: Callable[[], None] = lambda: None
                 advance()
         lines += _summary(dataset, split, samples, contents)
     problems += [problem for copies in places.values() for problem in _leaks(copies)]
-    return Findings([*lines, *dataset.notes], list(dict.fromkeys(problems)))
+    return Inspection([*lines, *dataset.notes], list(dict.fromkeys(problems)))
 
 
 def _read(dataset: Dataset, sample: Sample) -> _Contents:

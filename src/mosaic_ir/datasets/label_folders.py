@@ -12,11 +12,11 @@ from mosaic_ir.datasets.box_files import Box, is_difficult, read_voc, read_yolo
 from mosaic_ir.datasets.catalogue import Catalogue
 from mosaic_ir.datasets.class_names import BOX_CLASS_FILES, MASK_CLASS_FILE, find_classes
 from mosaic_ir.datasets.coco import CocoFrame, read_coco
-from mosaic_ir.datasets.frame import Frame
+from mosaic_ir.datasets.frame import FrameFiles
 from mosaic_ir.datasets.listing import NameIndex, child, children, files_by_name, is_hidden
 from mosaic_ir.datasets.splits import split_named_in
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.files.images import IMAGE_SUFFIXES
+from mosaic_ir.formats.images import IMAGE_SUFFIXES
 
 BOX_FOLDERS = ("annotations", "annotation", "labels", "label")
 MASK_FOLDERS = ("masks", "segmentation_labels", "SegmentationClass", "labels", "label")
@@ -48,7 +48,7 @@ class Labels:
         if self._masks:
             self._name_mask_classes()
 
-    def attach(self, frame: Frame) -> Frame:
+    def attach(self, frame: FrameFiles) -> FrameFiles:
         name = frame.name
         ids = self._coco[name].ids if name in self._coco else None
         return replace(

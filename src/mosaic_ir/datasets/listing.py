@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.files.images import IMAGE_SUFFIXES
-from mosaic_ir.files.pairing import list_files
+from mosaic_ir.formats.images import IMAGE_SUFFIXES
+from mosaic_ir.sources.pairing import list_files
 
 
 def is_hidden(path: Path) -> bool:

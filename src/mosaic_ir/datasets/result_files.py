@@ -17,7 +17,7 @@ from mosaic_ir.datasets.label_images import read_class_ids, read_grey
 from mosaic_ir.datasets.listing import NameIndex, child, files_by_name, name_below, read_text
 from mosaic_ir.datasets.sample import Dataset, Sample
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.files.images import IMAGE_SUFFIXES
+from mosaic_ir.formats.images import IMAGE_SUFFIXES
 from mosaic_ir.geometry import SizeHW
 from mosaic_ir.results import Detections, Prediction
 

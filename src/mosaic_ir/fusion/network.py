@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mosaic_ir.fusion import weight_maps
-from mosaic_ir.fusion.stored import NetworkConfig, StoredNetwork
+from mosaic_ir.models.stored import NetworkConfig, StoredNetwork
 
 
 class FusionConfig(NetworkConfig):
@@ -38,7 +38,7 @@ def _convolution(inputs: int, outputs: int, dilation: int = 1) -> nn.Conv2d:
     return nn.Conv2d(inputs, outputs, 3, padding=dilation, dilation=dilation, padding_mode="replicate")
 
 
-def silent(layer: nn.Conv2d) -> nn.Conv2d:
+def zero_init(layer: nn.Conv2d) -> nn.Conv2d:
     """A last layer that starts at zero, so that training begins from the sound guess that it corrects."""
     for parameter in layer.parameters():
         nn.init.zeros_(parameter)
@@ -68,7 +68,7 @@ class DenseFusion(nn.Module):
         self.visible, self.thermal = DenseBlock(2, width), DenseBlock(2, width)
         self.weigh = nn.Conv2d(8 * width, 4 * width, 1)
         self.decoder = DenseBlock(4 * width, width)
-        self.exit = silent(nn.Conv2d(4 * width, 2, 1))
+        self.exit = zero_init(nn.Conv2d(4 * width, 2, 1))
 
     def forward(self, visible: Tensor, thermal: Tensor) -> Tensor:
         seen, felt = self.visible(_with_detail(visible)), self.thermal(_with_detail(thermal))
@@ -92,7 +92,7 @@ class MapFusion(nn.Module):
             _convolution(*sizes, dilation)
             for sizes, dilation in zip(pairwise(widths), weight_maps.DILATIONS, strict=True)
         )
-        self.exit = silent(nn.Conv2d(width, 2, 1))
+        self.exit = zero_init(nn.Conv2d(width, 2, 1))
 
     def forward(self, visible: Tensor, thermal: Tensor) -> Tensor:
         cell, (height, width) = weight_maps.CELL, visible.shape[2:]

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.files.model_file import find_model, read_model
-from mosaic_ir.files.onnx_file import open_session, read_onnx
 from mosaic_ir.fusion.weight_maps import fuse_by_maps
+from mosaic_ir.models.model_file import find_model, read_model
+from mosaic_ir.models.onnx_file import open_session, read_onnx
 
 Runner = Callable[[np.ndarray, np.ndarray], np.ndarray]  # luminance and thermal grey to luminance: (H, W), 0 to 1
 

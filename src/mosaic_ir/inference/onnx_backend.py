@@ -8,8 +8,8 @@ import numpy as np
 import onnx
 from pydantic import TypeAdapter
 
-from mosaic_ir.files.onnx_file import header_of, open_session
 from mosaic_ir.inference.backend import Contract, Raw
+from mosaic_ir.models.onnx_file import header_of, open_session
 
 INNER = "net_"  # starts the names of the network itself, between the graph's scaling and its decoding
 

@@ -12,8 +12,8 @@ from mosaic_ir.errors import MosaicError
 from mosaic_ir.geometry import SizeHW, box_areas
 from mosaic_ir.inference import tiling
 from mosaic_ir.inference.backend import Backend, Raw
-from mosaic_ir.inference.scaling import resized, scaled_bands
 from mosaic_ir.inference.tiling import STRIDE
+from mosaic_ir.models.scaling import resized, scaled_bands
 from mosaic_ir.pair import Pair
 from mosaic_ir.results import Detections, Prediction
 

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from mosaic_ir.files.model_file import read_model
 from mosaic_ir.inference.backend import Contract, Raw
+from mosaic_ir.models.model_file import read_model
+from mosaic_ir.models.tensors import choose_device, fast_at_bf16
 from mosaic_ir.perception import storage
 from mosaic_ir.perception.network import Mosaic
-from mosaic_ir.tensors import choose_device, fast_at_bf16
 
 GPU_BATCH = 8
 LONG_JOB = 5000  # views, after which a GPU is likely to win back the time that compiling takes

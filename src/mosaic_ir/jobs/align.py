@@ -9,19 +9,19 @@ import cv2
 import numpy as np
 
 from mosaic_ir.alignment.points import rig_from_points
+from mosaic_ir.batch.runner import run_batch
+from mosaic_ir.batch.settings import input_settings
 from mosaic_ir.errors import MosaicError, Problem
-from mosaic_ir.files.bands import write_thermal
-from mosaic_ir.files.images import write_image
-from mosaic_ir.files.rig_file import write_rig
-from mosaic_ir.inputs import Inputs, find_source, open_source
-from mosaic_ir.inputs.source import POOLED, Source, shots_of
-from mosaic_ir.jobs.batch import run_batch
-from mosaic_ir.jobs.settings import input_settings
+from mosaic_ir.formats.bands import write_thermal
+from mosaic_ir.formats.images import write_image
+from mosaic_ir.formats.rig_file import write_rig
 from mosaic_ir.pair import Pair
 from mosaic_ir.report.drawing import heat_picture
-from mosaic_ir.report.page import Frame, Page, write_frame, write_page
+from mosaic_ir.report.page import Page, ReportFrame, write_frame, write_page
 from mosaic_ir.report.progress import say
 from mosaic_ir.rig import Rig
+from mosaic_ir.sources import Inputs, find_source, open_source
+from mosaic_ir.sources.source import POOLED, Source, shots_of
 from mosaic_ir.thermal import to_display
 
 _BASES = {"pictures": "the pictures", "metadata": "the camera's metadata", "points": "your points", "given": "a file"}
@@ -30,7 +30,7 @@ _BASES = {"pictures": "the pictures", "metadata": "the camera's metadata", "poin
 @dataclass(frozen=True)
 class _Aligned:
     files: list[str]
-    frame: Frame | None  # for the page
+    frame: ReportFrame | None  # for the page
 
 
 def align(

@@ -11,15 +11,17 @@ import numpy as np
 import psutil
 from cpuinfo import get_cpu_info
 
-from mosaic_ir import api
-from mosaic_ir.datasets.street import render_street
+from mosaic_ir.datasets.synthetic.street import render_street
+from mosaic_ir.fusion import fuse
+from mosaic_ir.inference import loading
 from mosaic_ir.pair import Pair
+from mosaic_ir.stitching import stitch
 
 WARM_UPS = 2
 
 
 def bench(model: str, device: str, size: int | None, runs: int) -> None:
-    predictor = api.load_model(model, device, size)
+    predictor = loading.load_model(model, device, size)
     street = render_street(0, (480, 960)).pair
     assert street.rgb is not None and street.thermal is not None
     left, right = (
@@ -27,8 +29,8 @@ def bench(model: str, device: str, size: int | None, runs: int) -> None:
     )
     steps: dict[str, Callable[[], object]] = {
         f"predict ({predictor.name}, size {predictor.size})": lambda: predictor.predict(left),
-        "fuse": lambda: api.fuse(left),
-        "stitch two views": lambda: api.stitch([left, right]),
+        "fuse": lambda: fuse(left),
+        "stitch two views": lambda: stitch([left, right]),
     }
     processor = get_cpu_info().get("brand_raw", platform.machine())
     print(f"{processor}, {psutil.cpu_count()} logical cores, {platform.system()}")

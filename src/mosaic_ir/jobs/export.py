@@ -5,14 +5,14 @@ from __future__ import annotations
 from itertools import islice
 from pathlib import Path
 
-from mosaic_ir.datasets.street import render_street
+from mosaic_ir.datasets.synthetic.street import render_street
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.files.model_file import find_model, read_model
-from mosaic_ir.files.onnx_file import require_onnx
-from mosaic_ir.files.writing import claim_output, write_bytes
-from mosaic_ir.inputs import Inputs, open_source
+from mosaic_ir.formats.writing import claim_output, write_bytes
+from mosaic_ir.models.model_file import find_model, read_model
+from mosaic_ir.models.onnx_file import require_onnx
 from mosaic_ir.pair import Pair
 from mosaic_ir.report.progress import say
+from mosaic_ir.sources import Inputs, open_source
 
 COMPARED_FRAMES = 12
 LEAST_AGREEMENT = {False: 0.97, True: 0.9}  # by whether the export is quantised
@@ -31,8 +31,8 @@ def export(name: str, out: Path, size: int | None, int8: bool, data: Path | None
     pairs = _read(data) if data else [render_street(0).pair, render_street(1, (321, 481), night=False).pair]
     say(f"exporting {name}; this takes a minute or two")
 
-    from mosaic_ir.export.fusion import export_fusion
-    from mosaic_ir.export.perception import export_perception
+    from mosaic_ir.exporting.fusion import export_fusion
+    from mosaic_ir.exporting.perception import export_perception
 
     model, shares = export_fusion(name, pairs) if kind == "fusion" else export_perception(name, pairs, size, int8)
     frames = f"{len(pairs)} {'frames of ' + str(data) if data else 'rendered frames'}"

@@ -9,26 +9,26 @@ from pathlib import Path
 import numpy as np
 
 from mosaic_ir import fusion
+from mosaic_ir.batch.runner import run_batch
+from mosaic_ir.batch.settings import input_settings, model_settings
+from mosaic_ir.batch.video_spool import VideoSpool
 from mosaic_ir.errors import MosaicError, Problem
-from mosaic_ir.files.images import write_image
+from mosaic_ir.formats.images import write_image
 from mosaic_ir.fusion.picture import check_levels, model_for, thermal_grey
 from mosaic_ir.fusion.runners import load_runner
-from mosaic_ir.inputs import Inputs, open_source
-from mosaic_ir.jobs.batch import run_batch
-from mosaic_ir.jobs.reel import Reel
-from mosaic_ir.jobs.settings import input_settings, model_settings
 from mosaic_ir.pair import Pair
 from mosaic_ir.report.drawing import heat_picture
-from mosaic_ir.report.frames import Frame, write_frame
+from mosaic_ir.report.frames import ReportFrame, write_frame
 from mosaic_ir.report.page import Page, write_page
 from mosaic_ir.report.progress import say
+from mosaic_ir.sources import Inputs, open_source
 from mosaic_ir.thermal import Levels
 
 VIDEO = "fused.webm"
 
 
 @dataclass(frozen=True)
-class Fusing:
+class FuseOptions:
     method: fusion.Method = "auto"
     model: str | None = None  # in place of the method's own
     levels: Levels | None = None
@@ -39,11 +39,11 @@ class Fusing:
 class Fused:
     name: str
     files: list[str]
-    frame: Frame | None  # for the page
+    frame: ReportFrame | None  # for the page
 
 
 def fuse(
-    inputs: Inputs, out: Path, how: Fusing, *, device: str = "auto", overwrite: bool = False, resume: bool = False
+    inputs: Inputs, out: Path, how: FuseOptions, *, device: str = "auto", overwrite: bool = False, resume: bool = False
 ) -> list[Problem]:
     model = model_for(how.method, how.model)
     check_levels(how.levels)
@@ -52,7 +52,7 @@ def fuse(
     load_runner(model, device)  # a bad model would otherwise fail every frame in turn
     source = open_source(inputs)
     fps = source.fps
-    reel = Reel(out, VIDEO) if fps else None
+    spool = VideoSpool(out, VIDEO) if fps else None
 
     def process(pairs: list[Pair]) -> Iterator[np.ndarray]:
         for pair in pairs:
@@ -61,15 +61,15 @@ def fuse(
             yield fusion.fuse(pair, levels=how.levels, model=model, device=device)
 
     def write(pair: Pair, picture: np.ndarray) -> Fused:
-        files = [] if reel else [f"fused/{pair.name}.{how.suffix}"]
-        if reel:
-            reel.add(pair.name, picture)
+        files = [] if spool else [f"fused/{pair.name}.{how.suffix}"]
+        if spool:
+            spool.add(pair.name, picture)
             return Fused(pair.name, files, None)
         write_image(out / files[0], picture)
         frame = _frame(out, pair, picture, how.levels)
         return Fused(pair.name, [*files, *frame.files], frame)
 
-    videos = [VIDEO] if reel else []
+    videos = [VIDEO] if spool else []
     levels = how.levels and list(how.levels)
     finished = run_batch(
         source,
@@ -88,8 +88,8 @@ def fuse(
     if finished is None:
         return []
     names = [record.name for record in finished.records]
-    if reel and fps:
-        reel.finish(names, fps)
+    if spool and fps:
+        spool.finish(names, fps)
     frames = (record.frame for record in finished.records if record.frame)
     facts = {"Frames": len(names), "Model": Path(model).name}
     page = Page("Fusion", facts, frames, finished.problems, notes=finished.notes, files=videos, inputs=source.files)
@@ -98,7 +98,7 @@ def fuse(
     return finished.problems
 
 
-def _frame(out: Path, pair: Pair, picture: np.ndarray, levels: Levels | None) -> Frame:
+def _frame(out: Path, pair: Pair, picture: np.ndarray, levels: Levels | None) -> ReportFrame:
     grid = pair.aligned()
     assert grid.rgb is not None and grid.thermal
     layers = {"Visible": grid.rgb, "Thermal": heat_picture(thermal_grey(grid.thermal, levels)), "Fused": picture}

@@ -11,12 +11,12 @@ from mosaic_ir.alignment.calibrate import AlignmentError
 from mosaic_ir.datasets.inspection import inspect_dataset
 from mosaic_ir.datasets.layouts import is_dataset, open_dataset
 from mosaic_ir.errors import MosaicError, Problem
-from mosaic_ir.files.bands import Bands
-from mosaic_ir.files.pairing import find_pairs
-from mosaic_ir.inputs import Inputs, Source
-from mosaic_ir.inputs.stills import StillSource
-from mosaic_ir.inputs.videos import VideoSource
+from mosaic_ir.formats.bands import Bands
 from mosaic_ir.report.progress import progress
+from mosaic_ir.sources import Inputs, Source
+from mosaic_ir.sources.pairing import find_pairs
+from mosaic_ir.sources.stills import StillSource
+from mosaic_ir.sources.videos import VideoSource
 
 LISTED = 50  # pairs shown one by one; all are read
 

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.files.images import write_image
-from mosaic_ir.files.writing import DRAFTS, claim_output, write_bytes
+from mosaic_ir.formats.images import write_image
+from mosaic_ir.formats.writing import DRAFTS, claim_output, write_bytes
+from mosaic_ir.models.tensors import choose_device
 from mosaic_ir.processes import shard, wait
-from mosaic_ir.tensors import choose_device
 from mosaic_ir.training.loop import RESUME_FILE, Run
 from mosaic_ir.training.recipe import Recipe
 from mosaic_ir.training.recipe_file import dump_recipe

@@ -7,8 +7,8 @@ from typing import Protocol
 
 import numpy as np
 
+from mosaic_ir.classes import match_classes
 from mosaic_ir.metrics.average_precision import AveragePrecision, TrueBoxes
-from mosaic_ir.metrics.class_matching import match_classes
 from mosaic_ir.metrics.miss_rate import MissRate
 from mosaic_ir.metrics.saliency import SaliencyScores
 from mosaic_ir.metrics.segmentation import Confusion

@@ -13,9 +13,9 @@ import safetensors
 import torch
 
 from mosaic_ir.errors import MosaicError
+from mosaic_ir.models.tensors import load_weights
 from mosaic_ir.perception.config import PATCH
 from mosaic_ir.perception.vit import LOW_RANK, ViT
-from mosaic_ir.tensors import load_weights
 
 FOLDER_VARIABLE = "MOSAIC_VIT_DIR"
 FILE = "model.safetensors"

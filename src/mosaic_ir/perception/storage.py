@@ -6,11 +6,11 @@ import numpy as np
 from pydantic import ValidationError
 
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.files.model_file import ModelFile
+from mosaic_ir.models.model_file import ModelFile
+from mosaic_ir.models.tensors import load_weights, weights_of
 from mosaic_ir.perception.config import Config
 from mosaic_ir.perception.network import Mosaic
 from mosaic_ir.perception.pretrained import Weights, checksum, hub_weights
-from mosaic_ir.tensors import load_weights, weights_of
 
 KIND = "perception"
 VIT = "backbone.vit."

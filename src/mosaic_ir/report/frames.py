@@ -16,8 +16,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from mosaic_ir.files.images import encode_image
-from mosaic_ir.files.writing import write_bytes
+from mosaic_ir.formats.images import encode_image
+from mosaic_ir.formats.writing import write_bytes
 from mosaic_ir.geometry import SizeHW
 from mosaic_ir.report.drawing import Mark, Tint, shrink
 from mosaic_ir.thermal import Thermal
@@ -28,7 +28,7 @@ NO_DATA = 65535
 
 
 @dataclass(frozen=True)
-class Frame:
+class ReportFrame:
     name: str
     size_hw: SizeHW
     layers: dict[str, str]  # caption -> address below OUT; the slider runs through them in order
@@ -53,7 +53,7 @@ def write_frame(
     marks: Sequence[Mark] | None = None,
     tints: Mapping[str, Tint] | None = None,
     notes: Sequence[str] = (),
-) -> Frame:
+) -> ReportFrame:
     """Store what the page needs of one frame.
 
     `layers` are uint8 pictures of one size, RGB or grey; the last is the thumbnail.
@@ -66,7 +66,7 @@ def write_frame(
         return f"{stem}-{ending}"
 
     last, tints = list(layers.values())[-1], tints or {}
-    return Frame(
+    return ReportFrame(
         name,
         (last.shape[0], last.shape[1]),
         {key: store(f"{i}.jpg", _jpeg(picture, PICTURE_SIDE)) for i, (key, picture) in enumerate(layers.items())},

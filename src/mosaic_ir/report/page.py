@@ -9,12 +9,12 @@ from pathlib import Path
 import jinja2
 
 from mosaic_ir.errors import Problem
-from mosaic_ir.files.writing import STATE, whole_file
+from mosaic_ir.formats.writing import STATE, whole_file
 from mosaic_ir.report.drawing import Mark, colour_of
-from mosaic_ir.report.frames import Frame, write_frame
+from mosaic_ir.report.frames import ReportFrame, write_frame
 from mosaic_ir.report.privacy import folder_hider
 
-__all__ = ["Frame", "Mark", "Page", "Table", "write_frame", "write_page"]
+__all__ = ["Mark", "Page", "ReportFrame", "Table", "write_frame", "write_page"]
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Page:
 
     title: str
     facts: Mapping[str, object] = field(default_factory=dict)  # the headline figures and settings
-    frames: Iterable[Frame] = ()  # read once, so it may be a generator
+    frames: Iterable[ReportFrame] = ()  # read once, so it may be a generator
     problems: Sequence[Problem] = ()
     tables: Sequence[Table] = ()
     notes: Sequence[str] = ()
@@ -50,7 +50,7 @@ def write_page(out: Path, page: Page) -> None:
         file.writelines(templates.get_template("page.html").generate(page=page, frames=map(_for_script, page.frames)))
 
 
-def _for_script(frame: Frame) -> dict[str, object]:
+def _for_script(frame: ReportFrame) -> dict[str, object]:
     labels = dict.fromkeys([*(mark.label for mark in frame.marks or ()), *frame.legend])
     colours = [(label, "#{:02x}{:02x}{:02x}".format(*colour_of(label))) for label in labels]
     # Lists of pairs, since a script reorders the keys of an object that look like numbers.

@@ -13,7 +13,7 @@ from mosaic_ir.pair import Pair
 from mosaic_ir.stitching.layout import Layout
 from mosaic_ir.stitching.painting.exposure import Exposure
 from mosaic_ir.stitching.painting.looks import look_at, thermal_sample
-from mosaic_ir.stitching.painting.painter import paint, plan_strokes
+from mosaic_ir.stitching.painting.painter import paint, plan_layers
 from mosaic_ir.stitching.pipeline import check_alike, fused_picture
 from mosaic_ir.thermal import Levels, SteadyLevels
 
@@ -24,7 +24,7 @@ class FixedRig:
     def __init__(self, layout: Layout, first_views: Sequence[Pair]) -> None:
         check_alike(first_views)
         self._layout = layout
-        self._strokes = list(plan_strokes(layout, [view.valid for view in layout.select(first_views)]))
+        self._layers = list(plan_layers(layout, [view.valid for view in layout.select(first_views)]))
         self._exposure = Exposure(layout.placements, layout.size_hw)
         self._levels = SteadyLevels()
 
@@ -44,4 +44,4 @@ class FixedRig:
 
     def _fused(self, views: Sequence[Pair], levels: Levels | None) -> np.ndarray:
         looks = look_at(views, self._exposure, levels)  # matched anew, since each camera sets its own exposure
-        return fused_picture(paint(self._layout.size_hw, self._strokes, looks, measure=False))
+        return fused_picture(paint(self._layout.size_hw, self._layers, looks, measure=False))

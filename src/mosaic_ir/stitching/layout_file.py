@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.files.writing import write_bytes
+from mosaic_ir.formats.writing import write_bytes
 from mosaic_ir.limits import MAX_VIEWS
 from mosaic_ir.stitching.layout import Cylinder, Layout, Placement, check_canvas
 

@@ -18,7 +18,7 @@ from mosaic_ir.stitching.layout import Layout
 from mosaic_ir.stitching.networks.chosen import Networks, choose_networks
 from mosaic_ir.stitching.painting.exposure import Exposure
 from mosaic_ir.stitching.painting.looks import Looks, look_at
-from mosaic_ir.stitching.painting.painter import Painting, paint, plan_strokes
+from mosaic_ir.stitching.painting.painter import Painting, paint, plan_layers
 from mosaic_ir.stitching.painting.seams import find_seams
 from mosaic_ir.stitching.painting.warps import warp_locally
 from mosaic_ir.stitching.panorama import Panorama
@@ -111,7 +111,7 @@ def _check(views: Sequence[Pair], method: str, projection: str = "auto") -> None
 
 
 def _panorama(layout: Layout, looks: Looks, method: Method, models: Networks, device: str) -> Panorama:
-    painting = paint(layout.size_hw, plan_strokes(layout, looks.valid), looks)
+    painting = paint(layout.size_hw, plan_layers(layout, looks.valid), looks)
     if method == "network":
         from mosaic_ir.stitching.painting.learned import reconstructed
 

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
+from mosaic_ir.classes import match_classes
 from mosaic_ir.datasets.layouts import open_dataset
 from mosaic_ir.datasets.sample import IGNORE, Dataset, Example, Sample
 from mosaic_ir.datasets.splits import training_samples, validation_split
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.metrics.class_matching import match_classes
 
 SURVEYED = 2000  # frames per data set that are read ahead, for the shares of the classes
 MOST_REPEATS = 5

@@ -15,8 +15,8 @@ from accelerate.utils import broadcast
 from torch import Tensor, nn
 
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.files.model_file import write_model
-from mosaic_ir.tensors import fast_at_bf16
+from mosaic_ir.models.model_file import write_model
+from mosaic_ir.models.tensors import fast_at_bf16
 from mosaic_ir.training.batches import Batches
 from mosaic_ir.training.log import Log
 from mosaic_ir.training.recipe import Recipe

@@ -14,7 +14,7 @@ import torch
 from torch import nn
 
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.files.writing import write_bytes
+from mosaic_ir.formats.writing import write_bytes
 from mosaic_ir.training.recipe import Recipe
 from mosaic_ir.training.task import Task
 

@@ -9,7 +9,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.files.model_file import ModelFile
+from mosaic_ir.models.model_file import ModelFile
 
 Batch = dict[str, Tensor]
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from mosaic_ir.datasets.box_files import read_voc
 from mosaic_ir.datasets.catalogue import Catalogue
-from mosaic_ir.datasets.frame import Frame
+from mosaic_ir.datasets.frame import FrameFiles
 from mosaic_ir.datasets.listing import files_by_name
 from mosaic_ir.datasets.sample import Dataset
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.files.images import IMAGE_SUFFIXES
+from mosaic_ir.formats.images import IMAGE_SUFFIXES
 
 CLASSES = ("person", "car", "bicycle")  # the benchmark drops the few dogs
 
@@ -43,9 +43,9 @@ def _frame_name(entry: str) -> str:
     return numbered[-1] if numbered else entry
 
 
-def _frame(home: Path, name: str, images: dict[str, Path]) -> Frame:
+def _frame(home: Path, name: str, images: dict[str, Path]) -> FrameFiles:
     stems = f"{name}_RGB", f"{name}_PreviewData"
     if missing := [stem for stem in stems if stem not in images]:
         raise MosaicError(f"it is listed, but {home / 'JPEGImages' / missing[0]}.* is missing. Restore it.")
     boxes = [box for box in read_voc(home / "Annotations" / f"{stems[1]}.xml") if box.name in CLASSES]
-    return Frame(name, images[stems[0]], images[stems[1]], boxes)
+    return FrameFiles(name, images[stems[0]], images[stems[1]], boxes)

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 from mosaic_ir.datasets.box_files import Box, read_voc
 from mosaic_ir.datasets.catalogue import Catalogue
 from mosaic_ir.datasets.coco import Coco, coco_frames, read_json
-from mosaic_ir.datasets.frame import Frame
+from mosaic_ir.datasets.frame import FrameFiles
 from mosaic_ir.datasets.listing import child, frame_name
 from mosaic_ir.datasets.sample import CocoIds, Dataset
 from mosaic_ir.errors import MosaicError
@@ -84,7 +84,7 @@ def _add(catalogue: Catalogue, split: str, name: str, boxes: list[Box], ids: Coc
         replace(box, name=PERSON, ignored=box.ignored or box.name != PERSON or (split == "test" and _unreasonable(box)))
         for box in boxes
     ]
-    catalogue.add(split, Frame(name, rgb, thermal, people, night=int(parts[2]) in NIGHT_SETS, ids=ids))
+    catalogue.add(split, FrameFiles(name, rgb, thermal, people, night=int(parts[2]) in NIGHT_SETS, ids=ids))
 
 
 def _unreasonable(box: Box) -> bool:

@@ -6,11 +6,11 @@ from pathlib import Path
 from PIL import Image
 
 from mosaic_ir.datasets.catalogue import Catalogue
-from mosaic_ir.datasets.frame import Frame
+from mosaic_ir.datasets.frame import FrameFiles
 from mosaic_ir.datasets.layouts import pairs
 from mosaic_ir.datasets.listing import child, files_by_name
 from mosaic_ir.datasets.sample import Dataset
-from mosaic_ir.files.pairing import THERMAL_NAMES
+from mosaic_ir.sources.pairing import THERMAL_NAMES
 
 MASK_CLASSES = ("unlabelled", "car", "person", "bike", "curve", "car stop", "guardrail", "colour cone", "bump")
 
@@ -27,7 +27,7 @@ def recognise(root: Path) -> bool:
 def read(root: Path) -> Dataset:
     catalogue = Catalogue(root, "MFNet", mask_classes=MASK_CLASSES)
     images = files_by_name(root / "images", (".png",))
-    pairs.add_home(catalogue, root, [Frame(name, path, path) for name, path in images.items()])
+    pairs.add_home(catalogue, root, [FrameFiles(name, path, path) for name, path in images.items()])
     # train.txt lists mirrored copies that the download lacks. Training mirrors frames itself.
     catalogue.problems = [problem for problem in catalogue.problems if not problem.name.endswith("_flip")]
     return catalogue.dataset()

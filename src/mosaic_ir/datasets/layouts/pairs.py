@@ -8,14 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from mosaic_ir.datasets.catalogue import Catalogue
-from mosaic_ir.datasets.frame import Frame
+from mosaic_ir.datasets.frame import FrameFiles
 from mosaic_ir.datasets.label_folders import Labels
 from mosaic_ir.datasets.listing import NameIndex, child, name_below, subfolders
 from mosaic_ir.datasets.sample import Dataset
 from mosaic_ir.datasets.splits import WHOLE, is_split_name
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.files.images import IMAGE_SUFFIXES
-from mosaic_ir.files.pairing import THERMAL_NAMES, VISIBLE_NAMES, find_pairs, list_files
+from mosaic_ir.formats.images import IMAGE_SUFFIXES
+from mosaic_ir.sources.pairing import THERMAL_NAMES, VISIBLE_NAMES, find_pairs, list_files
 
 LIST_FOLDERS = (".", "meta", "splits", "ImageSets", "ImageSets/Main")
 
@@ -55,12 +55,12 @@ def fill(catalogue: Catalogue) -> Catalogue:
         listing = find_pairs(None, visible, thermal)
         catalogue.problems += listing.orphans
         stills = (match for match in listing.matches if not match.is_video)
-        frames = [Frame(match.name, match.rgb, match.ir) for match in stills]
+        frames = [FrameFiles(match.name, match.rgb, match.ir) for match in stills]
         add_home(catalogue, home, frames, [Path(orphan.name) for orphan in listing.orphans])
     return catalogue
 
 
-def add_home(catalogue: Catalogue, home: Path, found: Sequence[Frame], orphans: Sequence[Path] = ()) -> None:
+def add_home(catalogue: Catalogue, home: Path, found: Sequence[FrameFiles], orphans: Sequence[Path] = ()) -> None:
     """Give the frames below one folder their labels and splits."""
     # Labels may be named after either band's file. Those of an orphan are not a second fault.
     owners = [(frame.name, path) for frame in found for path in frame.files] + [(str(path), path) for path in orphans]
@@ -103,7 +103,7 @@ def _listed(catalogue: Catalogue, index: NameIndex) -> dict[str, list[str]]:
     return {split: names for split, names in lists.items() if names}
 
 
-def _add_by_list(catalogue: Catalogue, frames: Mapping[str, Frame], lists: Mapping[str, list[str]]) -> None:
+def _add_by_list(catalogue: Catalogue, frames: Mapping[str, FrameFiles], lists: Mapping[str, list[str]]) -> None:
     for split, names in lists.items():
         for name in dict.fromkeys(names):
             if name in frames:  # or else it was left out, with its reason

@@ -53,13 +53,13 @@ def decode(deltas: Tensor, origins: Tensor, weights: tuple[float, float] = (1, 1
     return torch.cat([centre - half, centre + half], -1)
 
 
-def best(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
+def topk_padded(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """The `count` highest of scores (B, N) in 0..1, and their places. Where N is too few, zeros fill up."""
     top, index = F.pad(scores, (0, count), value=-1.0).topk(count)
     return top.relu(), index * (top >= 0)
 
 
-def survivors(boxes: Tensor, threshold: float, labels: Tensor | None = None) -> Tensor:
+def nms_keep(boxes: Tensor, threshold: float, labels: Tensor | None = None) -> Tensor:
     """NMS on boxes (B, N, 4) sorted by falling score: 1 for those that stay, else 0.
 
     Each round settles one more link of a chain of overlaps (Cluster-NMS), so the result is

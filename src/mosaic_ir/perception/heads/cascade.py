@@ -75,9 +75,9 @@ class Cascade(nn.Module):
 
     def _select(self, boxes: Tensor, class_scores: Tensor) -> Found:
         classes = class_scores.shape[-1]
-        scores, index = box.best(class_scores.flatten(1), max(boxes.shape[1], 2 * MOST_DETECTIONS))
+        scores, index = box.topk_padded(class_scores.flatten(1), max(boxes.shape[1], 2 * MOST_DETECTIONS))
         boxes, labels = box.take(boxes, index // classes), index % classes
-        scores, index = box.best(scores * box.survivors(boxes, NMS_IOU, labels), MOST_DETECTIONS)
+        scores, index = box.topk_padded(scores * box.nms_keep(boxes, NMS_IOU, labels), MOST_DETECTIONS)
         return Found(box.take(boxes, index), scores, labels.gather(1, index))
 
     def losses(self, features: Features, targets: box.Targets, labelled: Tensor) -> dict[str, Tensor]:

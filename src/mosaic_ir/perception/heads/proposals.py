@@ -51,10 +51,10 @@ class ProposalNetwork(nn.Module):
     def propose(self, raw: Anchored, height: int, width: int) -> tuple[Tensor, Tensor]:
         """Boxes (B, proposals, 4), and which of them are real."""
         factor = 1 if self.training else self.config.frame_factor
-        scores, index = box.best(raw.logits.sigmoid(), factor * self.config.candidates)
+        scores, index = box.topk_padded(raw.logits.sigmoid(), factor * self.config.candidates)
         boxes = box.clip(box.decode(box.take(raw.deltas, index), raw.anchors[index]), height, width)
-        scores = scores * (box.area(boxes) > 1) * box.survivors(boxes, NMS_IOU)
-        scores, index = box.best(scores, factor * self.config.proposals)
+        scores = scores * (box.area(boxes) > 1) * box.nms_keep(boxes, NMS_IOU)
+        scores, index = box.topk_padded(scores, factor * self.config.proposals)
         return box.take(boxes, index), scores > 0
 
     def losses(self, raw: Anchored, targets: box.Targets, labelled: Tensor) -> dict[str, Tensor]:

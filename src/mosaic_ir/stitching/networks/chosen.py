@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.files.model_file import read_model
+from mosaic_ir.models.model_file import read_model
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
 
-from mosaic_ir.fusion.stored import NetworkConfig, StoredNetwork
+from mosaic_ir.models.stored import NetworkConfig, StoredNetwork
 from mosaic_ir.stitching.networks.encoder import Encoder
 from mosaic_ir.stitching.networks.stage import Estimate, Solver, Stage
 from mosaic_ir.stitching.networks.transforms import corner_offsets, from_corner_offsets

@@ -12,8 +12,8 @@ from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mosaic_ir.fusion.network import box_blur, silent
-from mosaic_ir.fusion.stored import NetworkConfig, StoredNetwork
+from mosaic_ir.fusion.network import box_blur, zero_init
+from mosaic_ir.models.stored import NetworkConfig, StoredNetwork
 
 CHANNELS = 4  # R, G, B and thermal
 
@@ -87,7 +87,7 @@ class ReconstructionNetwork(StoredNetwork):
         self.down = nn.ModuleList(_block(*sizes) for sizes in pairwise((3 * CHANNELS + 4, *widths)))
         self.skips = nn.ModuleList(GlobalContext(width) for width in widths[:-1])
         self.up = nn.ModuleList(_block(fine + coarse, fine) for fine, coarse in pairwise(widths))
-        self.exit = silent(nn.Conv2d(widths[0], 1 + CHANNELS, 1))
+        self.exit = zero_init(nn.Conv2d(widths[0], 1 + CHANNELS, 1))
 
     def forward(self, layers: Layers) -> Blend:
         feather, (exposure, rest) = feathered(layers), layers.differences()

@@ -18,7 +18,7 @@ REACH = 4  # of a view past its seam, in the same pixels
 
 
 @dataclass(frozen=True, eq=False)
-class Stroke:
+class BlendLayer:
     """What one view adds to those painted before it."""
 
     number: int  # in the order of painting
@@ -35,7 +35,7 @@ class Painting:
     valid: np.ndarray
 
 
-def plan_strokes(layout: Layout, valid: Sequence[np.ndarray]) -> Iterator[Stroke]:
+def plan_layers(layout: Layout, valid: Sequence[np.ndarray]) -> Iterator[BlendLayer]:
     """One at a time, so that a hundred views need the maps of one. A fixed rig keeps them all."""
     total, most = np.zeros(layout.size_hw, np.float32), np.zeros(layout.size_hw, np.float32)
     canvas_from_map = resizing(layout.owners.shape, layout.size_hw)
@@ -52,36 +52,36 @@ def plan_strokes(layout: Layout, valid: Sequence[np.ndarray]) -> Iterator[Stroke
         total[tile.window] += weight
         owned = weight > most[tile.window]
         np.maximum(most[tile.window], weight, out=most[tile.window])
-        yield _trimmed(Stroke(number, tile, weight / (total[tile.window] + 1e-12), owned.view(np.uint8)))
+        yield _trimmed(BlendLayer(number, tile, weight / (total[tile.window] + 1e-12), owned.view(np.uint8)))
 
 
-def paint(size_hw: SizeHW, strokes: Iterable[Stroke], looks: Looks, measure: bool = True) -> Painting:
-    layers = [np.zeros((*size_hw, *band.images[0].shape[2:]), np.uint8) for band in looks.bands]
+def paint(size_hw: SizeHW, layers: Iterable[BlendLayer], looks: Looks, measure: bool = True) -> Painting:
+    canvases = [np.zeros((*size_hw, *band.images[0].shape[2:]), np.uint8) for band in looks.bands]
     thermals = [view.thermal for view in looks.views if measure and view.thermal and view.thermal.measured]
     measured = np.full(size_hw, np.nan, np.float32) if thermals else None
     valid = np.zeros(size_hw, bool)
-    for stroke in strokes:
-        tile, number, rest = stroke.tile, stroke.number, 1 - stroke.opacity
-        for layer, band in zip(layers, looks.bands, strict=True):
+    for layer in layers:
+        tile, number, rest = layer.tile, layer.number, 1 - layer.opacity
+        for canvas, band in zip(canvases, looks.bands, strict=True):
             pixels = band.corrections[number].apply(
                 tile.take(band.images[number], cv2.INTER_CUBIC), tile.window, size_hw
             )
-            layer[tile.window] = cv2.blendLinear(pixels, layer[tile.window], stroke.opacity, rest)
+            canvas[tile.window] = cv2.blendLinear(pixels, canvas[tile.window], layer.opacity, rest)
         if measured is not None:  # the nearest pixel, since interpolation would lower a hot spot's peak
             np.copyto(
-                measured[tile.window], tile.take(thermals[number].values, cv2.INTER_NEAREST), where=stroke.owned > 0
+                measured[tile.window], tile.take(thermals[number].values, cv2.INTER_NEAREST), where=layer.owned > 0
             )
-        valid[tile.window] |= stroke.owned > 0
-    return Painting(layers[0] if looks.rgb else None, layers[-1] if looks.heat else None, measured, valid)
+        valid[tile.window] |= layer.owned > 0
+    return Painting(canvases[0] if looks.rgb else None, canvases[-1] if looks.heat else None, measured, valid)
 
 
-def _trimmed(stroke: Stroke) -> Stroke:
-    """Without the margins where the stroke would not show."""
-    left, top, width, height = cv2.boundingRect((stroke.opacity > 1e-3).view(np.uint8))
+def _trimmed(layer: BlendLayer) -> BlendLayer:
+    """Without the margins where the layer would not show."""
+    left, top, width, height = cv2.boundingRect((layer.opacity > 1e-3).view(np.uint8))
     part = slice(top, top + max(height, 1)), slice(left, left + max(width, 1))
-    tile = stroke.tile
+    tile = layer.tile
     rows, columns = (
         slice(old.start + new.start, old.start + new.stop) for old, new in zip(tile.window, part, strict=True)
     )
     trimmed = Tile((rows, columns), tile.source_hw, tile.source_xy[part].copy(), tile.inside[part])
-    return Stroke(stroke.number, trimmed, stroke.opacity[part].copy(), stroke.owned[part].copy())
+    return BlendLayer(layer.number, trimmed, layer.opacity[part].copy(), layer.owned[part].copy())

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from mosaic_ir.geometry import SizeHW
-from mosaic_ir.inference.scaling import resized
+from mosaic_ir.models.scaling import resized
 from mosaic_ir.thermal import to_display
 
 

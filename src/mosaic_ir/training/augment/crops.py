@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from mosaic_ir.datasets.sample import IGNORE, Example
 from mosaic_ir.geometry import SizeHW, box_areas, project, resizing, translation
-from mosaic_ir.inference.scaling import resized, scale_thermal, scale_visible
+from mosaic_ir.models.scaling import resized, scale_thermal, scale_visible
 from mosaic_ir.perception.heads.boxes import IGNORED
 from mosaic_ir.training.augment import cameras
 from mosaic_ir.training.augment.settings import Augment

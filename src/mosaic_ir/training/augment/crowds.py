@@ -14,7 +14,7 @@ from numpy.random import Generator
 
 from mosaic_ir.datasets.sample import IGNORE, Example
 from mosaic_ir.geometry import box_areas, box_intersections
-from mosaic_ir.inference.scaling import scaled_bands
+from mosaic_ir.models.scaling import scaled_bands
 from mosaic_ir.perception.heads.boxes import IGNORED
 from mosaic_ir.training.augment.crops import Crop
 

@@ -10,12 +10,12 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from mosaic_ir.datasets.views import Scenes
+from mosaic_ir.datasets.synthetic.views import Scenes
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.files.model_file import ModelFile
 from mosaic_ir.fusion.losses import FusionWeights, fusion_losses
 from mosaic_ir.fusion.network import FusionConfig, FusionNetwork
 from mosaic_ir.metrics.fusion import qabf
+from mosaic_ir.models.model_file import ModelFile
 from mosaic_ir.training.recipe import Recipe
 from mosaic_ir.training.task import Batch, Task
 from mosaic_ir.training.tasks.view_data import as_tensor, contact_sheet, split_frames

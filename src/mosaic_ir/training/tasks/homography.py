@@ -10,9 +10,9 @@ import torch
 from pydantic import NonNegativeFloat
 from torch import Tensor
 
-from mosaic_ir.datasets.views import Views, cut_views
-from mosaic_ir.datasets.weather import weathered
-from mosaic_ir.files.model_file import ModelFile
+from mosaic_ir.datasets.synthetic.views import Views, cut_views
+from mosaic_ir.datasets.synthetic.weather import weathered
+from mosaic_ir.models.model_file import ModelFile
 from mosaic_ir.stitching.networks import homography_losses as losses
 from mosaic_ir.stitching.networks.encoder import local_contrast
 from mosaic_ir.stitching.networks.homography import (

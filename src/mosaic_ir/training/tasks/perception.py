@@ -13,14 +13,14 @@ import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat, field_serializer
 from torch import Tensor, nn
 
+from mosaic_ir.classes import match_classes
 from mosaic_ir.datasets.sample import IGNORE
-from mosaic_ir.files.model_file import ModelFile
 from mosaic_ir.geometry import SizeHW
 from mosaic_ir.inference.predictor import Predictor
 from mosaic_ir.inference.tiling import fitted
 from mosaic_ir.inference.torch_backend import TorchBackend
-from mosaic_ir.metrics.class_matching import match_classes
 from mosaic_ir.metrics.scorer import Scorer
+from mosaic_ir.models.model_file import ModelFile
 from mosaic_ir.perception import storage
 from mosaic_ir.perception.config import MULTIPLE, Config
 from mosaic_ir.perception.heads import dense_losses

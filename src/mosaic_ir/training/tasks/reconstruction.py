@@ -11,12 +11,12 @@ from pydantic import Field, NonNegativeFloat, PositiveInt
 from torch import Tensor
 from torch.nn import functional
 
-from mosaic_ir.datasets.views import Views, cut_views
-from mosaic_ir.datasets.weather import weathered, with_passer_by
-from mosaic_ir.files.model_file import ModelFile
+from mosaic_ir.datasets.synthetic.views import Views, cut_views
+from mosaic_ir.datasets.synthetic.weather import weathered, with_passer_by
 from mosaic_ir.fusion.losses import fusion_losses
 from mosaic_ir.fusion.network import FusionNetwork
 from mosaic_ir.geometry import SizeHW
+from mosaic_ir.models.model_file import ModelFile
 from mosaic_ir.stitching.networks import transforms
 from mosaic_ir.stitching.networks.homography import SIDE, HomographyNetwork
 from mosaic_ir.stitching.networks.reconstruction import Layers, ReconstructionConfig, ReconstructionNetwork

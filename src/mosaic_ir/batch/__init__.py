@@ -1,0 +1,1 @@
+"""The resumable runner, its journal and its output folder."""

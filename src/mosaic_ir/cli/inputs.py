@@ -1,0 +1,52 @@
+"""The options by which every command names its inputs."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+Together = Annotated[
+    Path | None, Argument(metavar="[PATH]", help="A file or folder that holds both bands.", show_default=False)
+]
+Rgb = Annotated[str | None, Option("--rgb", help="The visible band: a file, folder, quoted glob or video.")]
+Ir = Annotated[str | None, Option("--ir", help="The thermal band: a file, folder, quoted glob or video.")]
+RigFile = Annotated[Path | None, Option("--rig", help="A rig.json from `mosaic align`.")]
+BlackHot = Annotated[bool, Option("--black-hot", help="Thermal pictures show warm things dark.")]
+Palette = Annotated[
+    str | None, Option("--palette", help="The false-colour palette, if it is not recognised: a name or its colour bar.")
+]
+Emissivity = Annotated[float | None, Option("--emissivity", help="Replaces the value in radiometric files.")]
+Reflected = Annotated[float | None, Option("--reflected", help="Replaces their reflected temperature, in Celsius.")]
+
+
+def _named(
+    path: Together = None,
+    rgb: Rgb = None,
+    ir: Ir = None,
+    rig: RigFile = None,
+    black_hot: BlackHot = False,
+    palette: Palette = None,
+    emissivity: Emissivity = None,
+    reflected: Reflected = None,
+) -> None:
+    """The fields of `Inputs`, as options."""
+
+
+def reads_inputs(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command those options in place of its first parameter, which receives them as one `Inputs`."""
+    shared = inspect.signature(_named).parameters
+    _, *own = inspect.signature(command).parameters.values()
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        from mosaic_ir.sources import Inputs
+
+        command(Inputs(**{name: given.pop(name) for name in shared}), **given)
+
+    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*shared.values(), *own)]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run

@@ -1,0 +1,1 @@
+"""Scenes that are rendered or cut, so that their labels are exact."""

@@ -1,0 +1,1 @@
+"""Codecs: from files to values and back. Knows no pairing and no alignment."""

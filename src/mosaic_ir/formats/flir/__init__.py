@@ -1,0 +1,1 @@
+"""FLIR's radiometric files."""

@@ -1,0 +1,132 @@
+"""The files of a panorama."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+from mosaic_ir.errors import Problem
+from mosaic_ir.formats.bands import write_thermal
+from mosaic_ir.formats.images import write_image
+from mosaic_ir.jobs.predict.lists import list_names, write_lists
+from mosaic_ir.jobs.predict.outputs import write_prediction
+from mosaic_ir.report.drawing import Tint, heat_picture
+from mosaic_ir.report.page import Page, ReportFrame, Table, write_frame, write_page
+from mosaic_ir.results import Prediction
+from mosaic_ir.stitching import Panorama
+from mosaic_ir.stitching.layout import Layout
+from mosaic_ir.stitching.layout_file import write_layout
+from mosaic_ir.thermal import to_display
+
+if TYPE_CHECKING:
+    from mosaic_ir.inference.predictor import Predictor
+
+VIDEO, LAYOUT = "fused.webm", "layout.json"
+_EVER_WRITTEN = (
+    *("fused.png", "rgb.png", "thermal.tiff", "valid.png", VIDEO, *list_names(boxes=True, hotspots=False)),
+    *("masks/panorama.png", "saliency/panorama.png", "overlays/panorama.jpg", f"report/{'[0-9a-f]' * 16}-*"),
+)
+
+
+def write_panorama(
+    panorama: Panorama,
+    out: Path,
+    *,
+    predictor: Predictor | None = None,
+    min_score: float = 0.5,
+    title: str = "Panorama",
+    notes: Sequence[str] = (),
+    problems: Sequence[Problem] = (),
+    inputs: Sequence[Path] = (),
+) -> Prediction | None:
+    """The pictures, the layout, what `predictor` finds, and last the page."""
+    pair, facts = panorama.pair, _facts(panorama.layout)
+    prediction = predictor.predict(pair, min_score=min_score) if predictor else None
+    (out / "index.html").unlink(missing_ok=True)  # an earlier page must not vouch for a mix of old and new files
+    pictures = {"fused.png": panorama.fused, "rgb.png": pair.rgb, "valid.png": panorama.valid * np.uint8(255)}
+    files = [name for name, picture in pictures.items() if picture is not None]
+    for name, picture in pictures.items():
+        if picture is not None:
+            write_image(out / name, picture)
+    if pair.thermal:
+        write_thermal(out / "thermal.tiff", pair.thermal)
+        files.append("thermal.tiff")
+    write_layout(out / LAYOUT, panorama.layout)
+    if predictor and prediction:
+        record = write_prediction(out, pair, prediction, fused=panorama.fused)
+        info = {
+            "command": "stitch",
+            "model": predictor.name,
+            "min_score": min_score,
+            "mask_classes": predictor.mask_classes,
+        }
+        files += write_lists(out, [record], predictor.box_classes, info)
+        frame, assets = record.frame, record.files
+        facts["Model"] = predictor.name
+    else:
+        frame, assets = _plain_frame(out, panorama), []
+    frames = [*filter(None, [frame]), _seams_frame(out, panorama)]
+    _remove_others(out, [*files, *assets, *(file for frame in frames for file in frame.files)])
+    if pair.thermal and pair.thermal.measured:
+        notes = [
+            *notes,
+            "Each thermal value is as one view measured it, so a sensor's drift shows as a step at a seam.",
+        ]
+    problems, table = [*problems, *panorama.dropped], _table(panorama.layout)
+    write_page(out, Page(title, facts, frames, problems, [table], notes, [*files, LAYOUT], inputs=inputs))
+    return prediction
+
+
+def write_video_page(
+    out: Path, layout: Layout, count: int, notes: Sequence[str], problems: Sequence[Problem], inputs: Sequence[Path]
+) -> None:
+    write_layout(out / LAYOUT, layout)
+    _remove_others(out, [VIDEO])
+    facts = _facts(layout) | {"Frames": count}
+    write_page(out, Page("Wide video", facts, (), problems, [_table(layout)], notes, [VIDEO, LAYOUT], inputs=inputs))
+
+
+def _plain_frame(out: Path, panorama: Panorama) -> ReportFrame:
+    pair = panorama.pair
+    layers = {} if pair.rgb is None else {"Visible": pair.rgb}
+    if pair.thermal:
+        layers |= {"Thermal": heat_picture(to_display(pair.thermal.values)), "Fused": panorama.fused}
+    return write_frame(out, pair.name, layers, thermal=pair.thermal)
+
+
+def _seams_frame(out: Path, panorama: Panorama) -> ReportFrame:
+    layout = panorama.layout
+    cycled = np.where(layout.owners > 0, (layout.owners - 1) % 255 + 1, 0).astype(np.uint8)
+    owners = cv2.resize(cycled, layout.size_hw[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    tint = Tint.of_mask(owners, ["", *(placement.name for placement in layout.placements[:255])])
+    tint = tint if len(tint.legend) <= 20 else replace(tint, legend=())
+    return write_frame(out, "views and seams", {"Fused": panorama.fused}, tints={"Views": tint})
+
+
+def _facts(layout: Layout) -> dict[str, object]:
+    return {
+        "Views placed": f"{len(layout.placements)} of {layout.view_count}",
+        "Size": f"{layout.size_hw[1]} x {layout.size_hw[0]}",
+        "Projection": "cylinder" if layout.placements[0].cylinder else "plane",
+    }
+
+
+def _table(layout: Layout) -> Table:
+    areas = np.bincount(layout.owners.ravel(), minlength=len(layout.placements) + 1)[1:]
+    rows = []
+    for view, area in sorted(zip(layout.placements, areas, strict=True), key=lambda item: item[0].index):
+        x, y = view.outline().mean(axis=0)
+        warp = "none" if view.warp is None else f"up to {np.linalg.norm(view.warp, axis=2).max():.1f} px"
+        rows.append((view.name, f"{x:.0f}, {y:.0f}", f"{area / max(1, areas.sum()):.0%}", warp))
+    return Table("Views", ("View", "Centre", "Share of the picture", "Local warp"), rows)
+
+
+def _remove_others(out: Path, kept: Sequence[str]) -> None:
+    """What an earlier run wrote and this one did not would pass for part of this result."""
+    for path in {path for pattern in _EVER_WRITTEN for path in out.glob(pattern)} - {out / name for name in kept}:
+        path.unlink()

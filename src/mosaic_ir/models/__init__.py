@@ -1,0 +1,1 @@
+"""What every network shares: its file, strict loading, ONNX, and the scaling of bands."""

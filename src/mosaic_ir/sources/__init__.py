@@ -1,0 +1,44 @@
+"""From what a user names to pairs that are ready to use: found, paired, read and aligned."""
+
+from __future__ import annotations
+
+from mosaic_ir.errors import MosaicError
+from mosaic_ir.sources.pairing import find_pairs
+from mosaic_ir.sources.source import Inputs, Source
+from mosaic_ir.sources.stills import StillSource
+from mosaic_ir.sources.videos import VideoSource
+
+__all__ = ["Inputs", "Source", "find_source", "open_source", "open_videos"]
+
+
+def open_source(inputs: Inputs) -> Source:
+    """The pictures that the inputs name or, where there are none, their one video or pair of videos."""
+    source = find_source(inputs)
+    source.prepare()
+    return source
+
+
+def find_source(inputs: Inputs) -> StillSource | VideoSource:
+    """The same source before it is prepared, for looking at the bands as they were recorded."""
+    listing = find_pairs(inputs.path, inputs.rgb, inputs.ir)
+    videos = [match for match in listing.matches if match.is_video]
+    if len(videos) < len(listing.matches):
+        if videos:
+            listing.notes.append(
+                f"{len(videos)} video(s) were passed over, such as {videos[0].files[0]}. Name one to use it."
+            )
+        return StillSource(inputs, listing)
+    if len(videos) > 1:
+        raise MosaicError(f"{inputs} holds {len(videos)} recordings, such as {videos[0].files[0]}. Give one at a time.")
+    return VideoSource(inputs, listing, videos[0])
+
+
+def open_videos(inputs: Inputs) -> list[Source]:
+    """A source for each recording, in order of name. Empty where the inputs hold pictures, which come first."""
+    listing = find_pairs(inputs.path, inputs.rgb, inputs.ir)
+    if not all(match.is_video for match in listing.matches):
+        return []
+    sources: list[Source] = [VideoSource(inputs, listing, match) for match in listing.matches]
+    for source in sources:
+        source.prepare()
+    return sources

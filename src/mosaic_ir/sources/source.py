@@ -1,0 +1,130 @@
+"""What pictures and videos have in common as a source of pairs."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from mosaic_ir.alignment.calibrate import find_offset, find_rig, improve_rig
+from mosaic_ir.alignment.edges import Shot
+from mosaic_ir.errors import MosaicError, Problem
+from mosaic_ir.formats.bands import Bands
+from mosaic_ir.formats.pixels import ThermalOptions
+from mosaic_ir.pair import Pair
+from mosaic_ir.rig import Rig
+from mosaic_ir.sources.pairing import Listing, Match
+
+POOLED = 8  # pairs that a rig is found from
+MOST_POOLED = 16  # the same, when finding the rig is the whole job
+CHECKED = 4  # pairs that bands of equal size are checked on
+NO_RIG = "none"  # as the rig: bands of equal size are aligned, whatever they look like
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What a user names. `path` holds both bands; `rgb` and `ir` are each a file, a folder, a glob or a video."""
+
+    path: str | Path | None = None
+    rgb: str | Path | None = None
+    ir: str | Path | None = None
+    rig: Rig | str | Path | None = None
+    black_hot: bool = False
+    emissivity: float | None = None
+    reflected: float | None = None
+    palette: str | None = None
+
+    @property
+    def thermal_options(self) -> ThermalOptions:
+        return ThermalOptions(self.black_hot, self.emissivity, self.reflected, self.palette)
+
+    def __str__(self) -> str:
+        return " and ".join(str(given) for given in (self.path, self.rgb, self.ir) if given is not None)
+
+
+class Source(ABC):
+    count: int | None  # of pairs; a video's is what its file declares
+    fps: float | None = None  # None for pictures
+
+    def __init__(self, inputs: Inputs, listing: Listing, matches: list[Match]) -> None:
+        self.name, self.matches = matches[0].name, matches
+        self.files = [file for match in matches for file in match.files]
+        self.problems = list(listing.orphans)
+        self.notes = list(listing.notes)  # more are added while `pairs` runs
+        self._inputs, self._options = inputs, inputs.thermal_options
+        self._rig = inputs.rig if isinstance(inputs.rig, Rig) else None
+        if isinstance(inputs.rig, str | Path) and str(inputs.rig) != NO_RIG:
+            from mosaic_ir.formats.rig_file import read_rig  # pydantic is slow to import, and seldom needed
+
+            self._rig = read_rig(Path(inputs.rig))
+            self.files.append(Path(inputs.rig))
+
+    @abstractmethod
+    def prepare(self) -> None:
+        """Find the rig, and refuse what would fail every pair: swapped bands, or ones that cannot be aligned."""
+
+    @abstractmethod
+    def pairs(self, skip: Container[str] = (), shard: tuple[int, int] = (0, 1)) -> Iterator[Pair | Problem]:
+        """This (rank, world)'s share of the pairs, less those named in `skip`. Neither changes what a pair holds."""
+
+    @abstractmethod
+    def sample(self, count: int) -> Iterator[Bands]:
+        """Up to `count` pairs of one rig as recorded, spread over the source."""
+
+    def both_bands(self, count: int) -> Iterator[Bands]:
+        """The sampled pairs that have both bands. Raises if there is none."""
+        found = False
+        for bands in self.sample(count):
+            if bands.complete:
+                found = True
+                yield bands
+        if not found:
+            raise MosaicError(f"{self._inputs} holds no readable pair with both bands. Give --rgb and --ir.")
+
+    def calibrate(self) -> Rig:
+        """In place of `prepare`: find the rig from more pairs, even where the bands look aligned, and use it."""
+        first = next(self.both_bands(MOST_POOLED))
+        shots, zoom = shots_of([first] if self._rig or first.rig else self.both_bands(MOST_POOLED))
+        rig = self._rig or (improve_rig(shots[0], first.rig) if first.rig else find_rig(shots, self._inputs, zoom))
+        self._adopt(rig)
+        return rig
+
+    def _adopt(self, rig: Rig) -> None:
+        self._rig = rig
+
+    def _note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def _pooled_rig(self, sample: Iterable[Bands]) -> Rig | None:
+        """The rig that the sampled pairs share. None if they need none."""
+        shots, zoom = shots_of(sample)
+        if not shots or self._inputs.rig is not None:
+            return self._rig
+        if shots[0].rgb.size_hw != shots[0].thermal.size_hw:
+            rig = find_rig(shots, self._inputs, zoom)
+            self._note(f"The bands were aligned from {len(shots)} pair(s), with confidence {rig.confidence}.")
+            return rig
+        if offset := find_offset(shots):
+            self._note(
+                f"The bands have one size but were far out of line, so they were aligned, with confidence "
+                f"{offset.confidence}. Results are in the thermal band's pixels. "
+                f"--rig {NO_RIG} leaves them as they are."
+            )
+        return offset
+
+
+def shots_of(sample: Iterable[Bands]) -> tuple[list[Shot], float | None]:
+    """What alignment needs of the pairs that have both bands, and the zoom that their lenses suggest."""
+    shots, zoom = [], None
+    for bands in sample:
+        if bands.rgb is not None and bands.thermal:
+            shots.append(Shot.of(bands.rgb, bands.thermal))
+            zoom = bands.zoom
+    return shots, zoom
+
+
+def spread(total: int, count: int) -> list[int]:
+    """Up to `count` indices below `total`, evenly spaced."""
+    return sorted({int((index + 0.5) * total / count) for index in range(count)} if total else ())

@@ -1,0 +1,122 @@
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import onnx
+import pytest
+import torch
+
+from mosaic_ir import MosaicError, Pair, load_model
+from mosaic_ir.datasets.synthetic.street import render_street
+from mosaic_ir.exporting import int8
+from mosaic_ir.exporting.agreement import agreement
+from mosaic_ir.exporting.tracing import trace
+from mosaic_ir.formats.images import write_image
+from mosaic_ir.jobs.export import export
+from mosaic_ir.models.model_file import write_model
+from mosaic_ir.models.onnx_file import header_of, open_session
+from mosaic_ir.perception import storage
+from mosaic_ir.results import Detections, Prediction
+from tests.perception.networks import stirred, tiny
+from tests.test_manual import blocks
+
+
+@pytest.fixture(scope="module")
+def models(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("export")
+    write_model(folder / "m.safetensors", storage.to_file(stirred(tiny(rank=2), 0.05)))
+    export(str(folder / "m.safetensors"), folder / "m.onnx", None, False, None, False)
+    return folder / "m.safetensors", folder / "m.onnx"
+
+
+def test_the_file_is_standard_onnx_with_its_classes_and_no_folder_names(models):
+    model = onnx.load(models[1])
+    onnx.checker.check_model(model)
+    assert {node.domain for node in model.graph.node} == {""}
+    assert header_of(model)["box_classes"] == ["person", "car"]
+    assert b"mosaic_ir/" not in models[1].read_bytes()
+
+
+@pytest.mark.parametrize("size_hw", [(96, 128), (130, 47), (150, 400)])
+def test_the_export_predicts_as_the_original_at_any_size(models, size_hw):
+    pair = render_street(2, size_hw).pair
+    original, copy = (load_model(path).predict(pair, 0.01) for path in models)
+    np.testing.assert_allclose(copy.saliency, original.saliency, atol=1e-3)
+    np.testing.assert_allclose(copy.detections.scores[:5], original.detections.scores[:5], atol=1e-3)
+    assert np.mean(copy.mask == original.mask) > 0.999
+
+
+@pytest.mark.parametrize("damage", [0, np.nan])
+def test_the_graph_scales_frames_as_the_predictor_does(models, damage):
+    pair = render_street(3, (96, 128)).pair
+    values = pair.thermal.values.copy()
+    values[10:20, 10:20] += damage
+    values[50, 50] = 1e4
+    boxes, saliency = open_session(onnx.load(models[1])).run(
+        ["boxes", "saliency"], {"rgb": pair.rgb, "thermal": values}
+    )
+    wanted = load_model(models[0]).predict(Pair(pair.rgb, values), 0.01)
+    np.testing.assert_allclose(saliency, wanted.saliency, atol=1e-3)
+    assert np.abs(boxes - wanted.detections.boxes[0]).max(1).min() < 0.1
+
+
+def test_predict_with_an_export_imports_no_torch(models, tmp_path):
+    write_image(tmp_path / "a.png", render_street(0, (64, 96)).pair.rgb)
+    program = "import sys; sys.modules['torch'] = None; from mosaic_ir.cli.main import main; main()"
+    words = ["predict", "--rgb", tmp_path / "a.png", "--model", models[1], "-o", tmp_path / "out"]
+    subprocess.run([sys.executable, "-c", program, *words], check=True)
+    assert (tmp_path / "out/masks/a.png").exists()
+
+
+def test_the_manuals_program(models, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    pair = render_street(0, (64, 96)).pair
+    np.save("rgb.npy", pair.rgb)
+    np.save("thermal.npy", pair.thermal.values)
+    shutil.copy(models[1], "street.onnx")
+    exec(blocks("docs/deploy.md", "python")[0], {})
+    assert capsys.readouterr().out.split()[0] in ("person", "car")
+
+
+def test_a_damaged_export_is_named(models, tmp_path):
+    (tmp_path / "cut.onnx").write_bytes(models[1].read_bytes()[:5000])
+    with pytest.raises(MosaicError, match=r"cut\.onnx is damaged"):
+        load_model(tmp_path / "cut.onnx")
+
+
+def test_an_export_that_disagrees_is_not_written(mosaic, models, tmp_path, monkeypatch):
+    monkeypatch.setattr("mosaic_ir.exporting.perception.export_perception", lambda *_: (None, {"boxes": 0.5}))
+    assert "50.0% of boxes" in mosaic("export", "--model", models[0], "-o", tmp_path / "m.onnx").error
+    assert not list(tmp_path.iterdir())
+
+
+def test_agreement_counts_lost_boxes_and_changed_pixels():
+    found = Detections(np.float32([[0, 0, 9, 9], [20, 20, 30, 30]]), np.float32([0.9, 0.8]), np.zeros(2, int), ("a",))
+    shares = agreement([Prediction(found, np.eye(2))], [Prediction(found[:1], np.zeros((2, 2)))])
+    assert shares == pytest.approx({"boxes": 2 / 3, "mask pixels": 0.5})
+
+
+@torch.no_grad()
+def test_evening_out_changes_weights_and_no_output():
+    network, bands = stirred(tiny()).merged(), torch.randn(1, 4, 64, 64)
+    wanted, weight = network(bands)["mask_logits"], network.backbone.vit.blocks[0].qkv.weight.clone()
+    int8.even_out(network, [bands[0].permute(1, 2, 0).numpy()])
+    torch.testing.assert_close(network(bands)["mask_logits"], wanted, atol=1e-3, rtol=0)
+    assert not torch.allclose(weight, network.backbone.vit.blocks[0].qkv.weight)
+
+
+@torch.no_grad()
+def test_only_wide_layers_are_quantised():
+    torch.manual_seed(0)
+    layers, tokens = torch.nn.Sequential(torch.nn.Linear(32, 64), torch.nn.Linear(64, 4)), torch.randn(1, 9, 32)
+    model = int8.quantised(trace(layers, {"tokens": tokens}, ["out"], {1: "count"}), 32)
+    assert [node.op_type for node in model.graph.node if "MatMul" in node.op_type] == ["MatMulInteger", "MatMul"]
+    np.testing.assert_allclose(open_session(model).run(None, {"tokens": tokens.numpy()})[0], layers(tokens), atol=0.03)
+
+
+def test_bench_times_every_step(mosaic, models):
+    shown = mosaic("bench", "--model", models[1], "--runs", 1).stdout
+    rows = [line.split() for line in shown.splitlines() if line.startswith(("predict", "fuse", "stitch"))]
+    assert len(rows) == 3
+    assert all(float(cell) > 0 for row in rows for cell in row[-4:])
