@@ -1,0 +1,89 @@
+"""`mosaic prepare`: the data of the bundled detectors, from the public downloads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from pathlib import Path
+from xml.etree import ElementTree
+
+import cv2
+import numpy as np
+
+from mosaic_ir.datasets.box_files import Box
+from mosaic_ir.formats.bands import read_rgb, read_thermal
+from mosaic_ir.formats.images import write_image
+from mosaic_ir.formats.writing import claim_output, write_bytes
+from mosaic_ir.jobs.prepare import mending, sources
+from mosaic_ir.jobs.prepare.sources import Original
+from mosaic_ir.labelling.coco_detector import CocoDetector
+from mosaic_ir.labelling.outlines import Outliner
+from mosaic_ir.models.scaling import scale_thermal
+from mosaic_ir.report.progress import progress
+
+READERS = {"msrs": sources.msrs, "hit-uav": sources.hit_uav, "voc": sources.voc, "m3svd": sources.m3svd}
+
+
+def prepare(downloads: Sequence[tuple[str, Path]], out: Path, device: str, resume: bool) -> None:
+    """A frame's box file is written last, so `resume` skips the frames that have one."""
+    claim_output(out, [path for _, path in downloads], resume=resume)
+    originals = list(chain.from_iterable(READERS[source](path) for source, path in downloads))
+    for source in {Path(original.home).parent for original in originals}:
+        for file, names in (("classes.txt", mending.BOX_CLASSES), ("mask_classes.txt", mending.MASK_CLASSES)):
+            write_bytes(out / source / file, "\n".join([*names, ""]).encode())
+    outliner, detector = Outliner(device), CocoDetector(device)
+    with progress("Frames", len(originals)) as advance:
+        for original in originals:
+            home = out / original.home
+            if not (path := home / "Annotations" / f"{original.name}.xml").exists():
+                boxes, mask = _labels(original, outliner, detector)
+                _write_bands(original, home)
+                write_image(home / "masks" / f"{original.name}.png", mask)
+                write_bytes(path, _as_voc(boxes))
+            advance()
+
+
+def _labels(original: Original, outliner: Outliner, detector: CocoDetector) -> tuple[list[Box], np.ndarray]:
+    rgb = read_rgb(original.rgb) if original.rgb else None
+    picture = rgb if original.thermal is None else _thermal_picture(original.thermal)
+    assert picture is not None
+    boxes = list(original.boxes or ())
+    if original.boxes is None:
+        boxes = mending.completed([], detector(picture, 1.5), ("person", "car"), doubtful_from=0.25)
+    elif original.loose:
+        for found in [detector(picture), *([] if rgb is None else [detector(rgb, 1.5)])]:
+            boxes = mending.completed(boxes, found, ("car",), doubtful_from=0.75)
+    outlined = [box for box in boxes if original.outlined and not box.ignored]
+    if original.mask is not None:
+        outlined = [box for box in outlined if box.name == "car"]
+    owners = outliner(picture, mending.corners_of(outlined))
+    mask = mending.class_mask(boxes, owners, outlined, original.furnished) if original.mask is None else original.mask
+    if original.loose:
+        cars = {box: mending.tightened(box, owners == i) for i, box in enumerate(outlined) if box.name == "car"}
+        boxes = [cars.get(box, box) for box in boxes]
+    return boxes, mask
+
+
+def _thermal_picture(band: Path | np.ndarray) -> np.ndarray:
+    values = read_thermal(band).values if isinstance(band, Path) else band.astype(np.float32)
+    return cv2.cvtColor((105 + 55 * scale_thermal(values)).clip(0, 255).astype(np.uint8), cv2.COLOR_GRAY2RGB)
+
+
+def _write_bands(original: Original, home: Path) -> None:
+    for folder, band in (("vi", original.rgb), ("ir", original.thermal)):
+        if isinstance(band, Path):
+            write_bytes(home / folder / f"{original.name}{band.suffix}", band.read_bytes())
+        elif band is not None:
+            write_image(home / folder / f"{original.name}.png", band)
+
+
+def _as_voc(boxes: Iterable[Box]) -> bytes:
+    root = ElementTree.Element("annotation")
+    for box in boxes:
+        item = ElementTree.SubElement(root, "object")
+        ElementTree.SubElement(item, "name").text = box.name
+        ElementTree.SubElement(item, "difficult").text = str(int(box.ignored))
+        corners = ElementTree.SubElement(item, "bndbox")
+        for tag, value in zip(("xmin", "ymin", "xmax", "ymax"), box.xyxy, strict=True):
+            ElementTree.SubElement(corners, tag).text = f"{value:.1f}"
+    return ElementTree.tostring(root)

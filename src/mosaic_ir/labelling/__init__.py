@@ -1,0 +1,1 @@
+"""Labels that pretrained models make. Whatever comes from here is model-labelled."""
