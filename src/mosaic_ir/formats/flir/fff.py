@@ -12,6 +12,7 @@ import numpy as np
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.formats.flir.planck import KELVIN, Calibration, Scene, to_celsius
 from mosaic_ir.formats.images import Header, decode_image, upright
+from mosaic_ir.formats.radiometry import Overrides
 from mosaic_ir.rig import Rig
 from mosaic_ir.thermal import Radiometry, Thermal
 
@@ -29,8 +30,11 @@ class FlirFile:
         with self._damage_refused():
             self._records = _split_records(_join(_parts(header)))
 
-    def thermal(self, emissivity: float | None = None, reflected: float | None = None) -> Thermal:
+    def thermal(self, overrides: Overrides | float | None = None, reflected: float | None = None) -> Thermal:
         """Degrees Celsius, by the settings in the file unless others are given."""
+        emissivity, reflected = (
+            (overrides.emissivity, overrides.reflected) if isinstance(overrides, Overrides) else (overrides, reflected)
+        )
         with self._damage_refused():
             counts = _raw_frame(self._records[_RAW_FRAME], self._name)
             calibration, scene = _settings(self._records[_CAMERA])

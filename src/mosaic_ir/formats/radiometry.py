@@ -1,0 +1,56 @@
+"""The measuring settings that a user may give in place of a radiometric file's own."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from mosaic_ir.errors import MosaicError
+from mosaic_ir.thermal import Radiometry
+
+KELVIN = 273.15
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """None leaves the file's own value."""
+
+    emissivity: float | None = None
+    reflected: float | None = None  # Celsius
+    distance: float | None = None  # metres
+    humidity: float | None = None  # relative, in percent
+    air: float | None = None  # Celsius
+
+    def __post_init__(self) -> None:
+        if self.emissivity is not None and not 0 < self.emissivity <= 1:
+            raise MosaicError(f"emissivity {self.emissivity} is impossible. Give a value above 0, up to 1.")
+        if self.reflected is not None and not -KELVIN < self.reflected < 5000:
+            raise MosaicError(f"reflected temperature {self.reflected} is impossible. Give degrees Celsius.")
+        if self.distance is not None and not 0 <= self.distance <= 10_000:
+            raise MosaicError(f"distance {self.distance} is out of range. Give metres, from 0 to 10000.")
+        if self.humidity is not None and not 1 < self.humidity <= 100:  # 0.5 is meant as a half, never as 0.5%
+            raise MosaicError(f"humidity {self.humidity} is out of range. Give percent, above 1 and up to 100.")
+        if self.air is not None and not -90 <= self.air <= 100:
+            raise MosaicError(f"air temperature {self.air} is out of range. Give degrees Celsius, from -90 to 100.")
+
+    @property
+    def given(self) -> dict[str, float]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+    @property
+    def options(self) -> str:
+        """As the user typed them, for messages."""
+        return " and ".join(f"--{name}" for name in self.given)
+
+    def applied_to(self, recorded: Radiometry) -> Radiometry:
+        return replace(recorded, overridden=bool(self.given), **self.given)  # type: ignore[arg-type]
+
+    def refuse(self, name: object) -> None:
+        """For a file whose values were not worked out from such settings."""
+        if self.given:
+            raise MosaicError(
+                f"{name} is no radiometric file of FLIR's or DJI's, so its values cannot be worked out anew. "
+                f"Leave out {self.options}."
+            )
+
+
+AS_RECORDED = Overrides()
