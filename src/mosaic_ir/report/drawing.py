@@ -10,12 +10,19 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from mosaic_ir import fusion
+from mosaic_ir.errors import MosaicError
+from mosaic_ir.pair import Pair
+from mosaic_ir.results import Detections, Prediction
+from mosaic_ir.thermal import to_display
+
 _COLOURS = {
     "person": (40, 235, 150),
     "car": (80, 180, 255),
     "bicycle": (255, 210, 60),
     "bike": (255, 210, 60),
     "hot spot": (255, 255, 255),
+    "seam": (90, 255, 255),
     "salient": (60, 220, 255),
 }
 _MASK_ALPHA = 90
@@ -29,6 +36,7 @@ class Mark:
     label: str
     score: float | None = None
     note: str = ""
+    number: int | None = None  # of a finding or a track
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +61,17 @@ class Tint:
     def of_saliency(cls, grey: np.ndarray) -> Tint:
         rgba = np.array([(*colour_of("salient"), level // 2) for level in range(256)], np.uint8)
         return cls(grey, rgba, ("salient",))
+
+    @classmethod
+    def of_seams(cls, owners: np.ndarray) -> Tint:
+        """Lines between the views of a panorama. `owners` (H, W) numbers them from 1, with 0 for none."""
+        seams = np.zeros(owners.shape, np.uint8)
+        for one, other in ((np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])):
+            seams[one] |= (owners[one] != owners[other]) & (owners[one] > 0) & (owners[other] > 0)
+        weight = max(2, round(max(owners.shape) / 700))
+        rgba = np.zeros((256, 4), np.uint8)
+        rgba[1] = (*colour_of("seam"), 230)
+        return cls(cv2.dilate(seams, np.ones((weight, weight), np.uint8)), rgba, ("seam",))
 
 
 def colour_of(label: str) -> tuple[int, int, int]:
@@ -94,11 +113,50 @@ def annotate(picture: np.ndarray, marks: Sequence[Mark], tints: Iterable[Tint] =
     return drawn
 
 
+def draw(pair: Pair, result: Prediction | Detections) -> np.ndarray:
+    """The pair's picture (H, W, 3) with the result on it: fused where there are both bands."""
+    if not isinstance(pair, Pair) or not isinstance(result, Prediction | Detections):
+        raise MosaicError("draw takes a Pair, and the Prediction or the Detections that were found in it.")
+    prediction = Prediction(result) if isinstance(result, Detections) else result
+    if any(each is not None and each.shape != pair.size_hw for each in (prediction.mask, prediction.saliency)):
+        raise MosaicError(f"this result was found in a pair of another size than {pair.name}. Give that pair.")
+    return annotate(_picture_of(pair), marks_of(prediction.detections), tints_of(prediction).values())
+
+
+def marks_of(detections: Detections | None) -> list[Mark]:
+    if detections is None:
+        return []
+    ids = getattr(detections, "ids", None)
+    return [
+        Mark(tuple(box.tolist()), name, float(score), number=None if ids is None else int(ids[index]))
+        for index, (box, name, score) in enumerate(
+            zip(detections.boxes, detections.names, detections.scores, strict=True)
+        )
+    ]
+
+
+def tints_of(prediction: Prediction) -> dict[str, Tint]:
+    tints = {}
+    if prediction.mask is not None:
+        tints["Masks"] = Tint.of_mask(prediction.mask, prediction.mask_classes)
+    if prediction.saliency is not None:
+        tints["Saliency"] = Tint.of_saliency((prediction.saliency * 255 + 0.5).astype(np.uint8))
+    return tints
+
+
+def _picture_of(pair: Pair) -> np.ndarray:
+    if pair.thermal is None:
+        assert pair.rgb is not None
+        return pair.rgb
+    return to_display(pair.thermal.values, pair.thermal.levels) if pair.rgb is None else fusion.fuse(pair)
+
+
 def _draw_mark(picture: np.ndarray, mark: Mark, zoom: float) -> None:
     left, top, right, bottom = map(round, mark.box)
     colour, weight, pad = colour_of(mark.label), round(zoom), round(3 * zoom)
     cv2.rectangle(picture, (left, top), (right - 1, bottom - 1), colour, weight)
     text = mark.label if mark.score is None else f"{mark.label} {mark.score:.2f}"
+    text = text if mark.number is None else f"{mark.label} #{mark.number}"
     font = cv2.FONT_HERSHEY_SIMPLEX, 0.4 * zoom
     (width, height), _ = cv2.getTextSize(text, *font, weight)
     x, y = max(0, min(left, picture.shape[1] - width - 2 * pad)), max(top, height + 2 * pad)

@@ -14,7 +14,7 @@ from mosaic_ir.report.drawing import Mark, colour_of
 from mosaic_ir.report.frames import ReportFrame, write_frame
 from mosaic_ir.report.privacy import folder_hider
 
-__all__ = ["Mark", "Page", "ReportFrame", "Table", "write_frame", "write_page"]
+__all__ = ["Mark", "Page", "Part", "ReportFrame", "Table", "write_frame", "write_page"]
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,14 @@ class Table:
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[object]]  # each cell is shown as str(cell)
+
+
+@dataclass(frozen=True)
+class Part:
+    """A section that a command brings along: a file of templates/, which sees `data`. It may hold style and script."""
+
+    template: str
+    data: object
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,7 @@ class Page:
     notes: Sequence[str] = ()
     files: Sequence[str] = ()  # results to link to, below OUT; a .webm gets a player
     inputs: Iterable[Path] = ()  # the files that were read: their folders are cut from problems and notes
+    parts: Sequence[Part] = ()  # shown below the player, above the frames
 
 
 def write_page(out: Path, page: Page) -> None:
