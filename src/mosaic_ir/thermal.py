@@ -3,14 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
 from mosaic_ir.errors import MosaicError
 
-Unit = Literal["celsius", "counts", "display"]
+Unit = Literal["celsius", "degrees", "counts", "display"]  # "degrees" are of a scale that the file does not name
 Levels = tuple[float, float]  # the values shown as black and as white
+
+# What a user or a file may say that values are in, and the (gain, offset) that turn each into Celsius.
+_TO_CELSIUS = {
+    "celsius": (1, 0),
+    "fahrenheit": (5 / 9, -160 / 9),
+    "kelvin": (1, -273.15),
+    "centikelvin": (0.01, -273.15),
+}
+STATED_UNITS = (*_TO_CELSIUS, "counts")
 
 
 @dataclass(frozen=True)
@@ -20,6 +29,9 @@ class Radiometry:
     emissivity: float
     reflected: float  # Celsius
     overridden: bool = False  # by the user, in place of the file's own
+    distance: float | None = None  # metres
+    humidity: float | None = None  # percent
+    air: float | None = None  # Celsius
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,18 +43,42 @@ class Thermal:
     levels: Levels | None = None  # of a video frame: display levels that hold steady along the video
 
     def __post_init__(self) -> None:
-        if np.ndim(self.values) != 2 or np.size(self.values) == 0:
-            raise MosaicError(f"a thermal frame must have the shape (H, W), not {np.shape(self.values)}.")
+        _check_values(self.values)
+        if self.unit not in get_args(Unit):
+            raise MosaicError(
+                f"a Thermal's unit is one of {', '.join(get_args(Unit))}, not {self.unit!r}. "
+                "To convert from another, use Thermal.from_array(values, unit)."
+            )
         object.__setattr__(self, "values", np.asarray(self.values, np.float32))
 
     @classmethod
-    def from_array(cls, values: np.ndarray) -> Thermal:
-        """Bare values do not prove that they are degrees, so anything deeper than 8 bits is taken as counts."""
-        return cls(values, "display" if values.dtype == np.uint8 else "counts")
+    def from_array(cls, values: np.ndarray, unit: str | None = None, origin: str = "array") -> Thermal:
+        """Values in one of STATED_UNITS, temperatures as Celsius. With no unit, their type alone decides."""
+        _check_values(values)
+        check_unit(unit)
+        if unit in _TO_CELSIUS:
+            gain, offset = _TO_CELSIUS[unit]
+            return cls(values * np.float64(gain) + offset, "celsius", origin=origin)
+        if unit is None and values.dtype == np.uint8:
+            return cls(values, "display", origin=origin)
+        return cls(values, "degrees" if unit is None and values.dtype.kind == "f" else "counts", origin=origin)
 
     @property
     def measured(self) -> bool:
         return self.unit != "display"
+
+
+def check_unit(unit: object) -> None:
+    if unit is not None and unit not in STATED_UNITS:
+        raise MosaicError(f"there is no unit {unit!r}. Give one of: {', '.join(STATED_UNITS)}.")
+
+
+def _check_values(values: object) -> None:
+    if not isinstance(values, np.ndarray) or values.dtype.kind not in "uifb":
+        kind = values.dtype if isinstance(values, np.ndarray) else type(values).__name__
+        raise MosaicError(f"a thermal frame must be a NumPy array of numbers, not {kind}.")
+    if values.ndim != 2 or values.size == 0:
+        raise MosaicError(f"a thermal frame must have the shape (H, W), not {values.shape}.")
 
 
 def display_levels(values: np.ndarray) -> Levels:

@@ -35,15 +35,15 @@ def test_float_degrees_keep_negatives_and_gaps(tmp_path, dtype):
     cv2.imwrite(str(tmp_path / "a.tiff"), degrees)
     thermal = read_thermal(tmp_path / "a.tiff")
     degrees[0, :3] = np.nan
-    assert thermal.unit == "celsius" and np.array_equal(thermal.values, degrees, equal_nan=True)
+    assert thermal.unit == "degrees" and np.array_equal(thermal.values, degrees, equal_nan=True)
 
 
 @pytest.mark.parametrize("values", [HEAT / 255, HEAT / 8 + 280, HEAT * 1.0])
-def test_floats_that_are_no_celsius_are_not_called_so(tmp_path, values):
-    assert read_thermal(save(tmp_path / "a.tiff", np.float32(values))).unit == "counts"
+def test_the_values_of_floats_never_decide_their_unit(tmp_path, values):
+    assert read_thermal(save(tmp_path / "a.tiff", np.float32(values))).unit == "degrees"
 
 
-@pytest.mark.parametrize("unit", ["celsius", "counts", "display"])
+@pytest.mark.parametrize("unit", ["celsius", "degrees", "counts", "display"])
 def test_a_written_band_reads_back_with_its_unit(tmp_path, unit):
     write_thermal(tmp_path / "a.tiff", Thermal(HEAT / 4, unit))
     thermal = read_thermal(tmp_path / "a.tiff")

@@ -20,6 +20,17 @@ Palette = Annotated[
 ]
 Emissivity = Annotated[float | None, Option("--emissivity", help="Replaces the value in radiometric files.")]
 Reflected = Annotated[float | None, Option("--reflected", help="Replaces their reflected temperature, in Celsius.")]
+Distance = Annotated[float | None, Option("--distance", help="Replaces their distance to the subject, in metres.")]
+Humidity = Annotated[float | None, Option("--humidity", help="Replaces their relative humidity, in percent.")]
+Air = Annotated[float | None, Option("--air", help="Replaces their air temperature, in Celsius.")]
+Unit = Annotated[
+    str | None,
+    Option("--unit", help="Of files that state none: celsius, fahrenheit, kelvin, centikelvin or counts."),
+]
+SideBySide = Annotated[bool, Option("--side-by-side", help="Each frame holds both bands, one beside the other.")]
+Start = Annotated[float | None, Option("--start", metavar="SECONDS", help="Begin this far into a video.")]
+End = Annotated[float | None, Option("--end", metavar="SECONDS", help="Stop this far into a video.")]
+Every = Annotated[int, Option("--every", metavar="N", help="Use one frame in N.")]
 
 
 def _named(
@@ -29,8 +40,16 @@ def _named(
     rig: RigFile = None,
     black_hot: BlackHot = False,
     palette: Palette = None,
+    unit: Unit = None,
     emissivity: Emissivity = None,
     reflected: Reflected = None,
+    distance: Distance = None,
+    humidity: Humidity = None,
+    air: Air = None,
+    side_by_side: SideBySide = False,
+    start: Start = None,
+    end: End = None,
+    every: Every = 1,
 ) -> None:
     """The fields of `Inputs`, as options."""
 

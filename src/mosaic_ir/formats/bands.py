@@ -109,5 +109,7 @@ class _Picture:
         if self.radiometric:
             options.refuse_radiometry(self.path)
             return read_dji(self.header, self.path)
-        thermal = meaning.to_thermal(self.pixels, self.path, options)
-        return replace(thermal, unit=_UNIT_TAGS.get(self.header.description, thermal.unit))
+        stated = _UNIT_TAGS.get(self.header.description, "degrees")
+        if stated == "degrees":
+            return meaning.to_thermal(self.pixels, self.path, options)
+        return replace(meaning.to_thermal(self.pixels, self.path, replace(options, unit=None)), unit=stated)

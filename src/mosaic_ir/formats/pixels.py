@@ -10,7 +10,7 @@ import numpy as np
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.formats.flir.planck import KELVIN
 from mosaic_ir.formats.palettes import GREY, Palette, colourfulness, named_palette, recognise
-from mosaic_ir.thermal import Thermal, Unit
+from mosaic_ir.thermal import Thermal, check_unit
 
 _FOREIGN = 24  # a colour this far from a palette is not of it
 
@@ -27,8 +27,13 @@ class ThermalOptions:
     emissivity: float | None = None
     reflected: float | None = None  # Celsius
     palette: str | None = None  # a name, or a picture of the colour bar
+    unit: str | None = None  # of files that state none
+    distance: float | None = None  # metres
+    humidity: float | None = None  # percent
+    air: float | None = None  # Celsius
 
     def __post_init__(self) -> None:
+        check_unit(self.unit)
         if self.emissivity is not None and not 0 < self.emissivity <= 1:
             raise MosaicError(f"emissivity {self.emissivity} is impossible. Give a value above 0, up to 1.")
         if self.reflected is not None and not -KELVIN < self.reflected < 5000:
@@ -91,7 +96,7 @@ def to_rgb(pixels: np.ndarray, name: object) -> np.ndarray:
 def to_thermal(pixels: np.ndarray, name: object, options: ThermalOptions, palette: Palette | None = None) -> Thermal:
     options.refuse_radiometry(name)
     if is_measured(pixels):
-        return _measured(pixels if pixels.ndim == 2 else pixels[..., 0])
+        return _measured(pixels if pixels.ndim == 2 else pixels[..., 0], options.unit)
     if pixels.ndim == 2:
         thermal = Thermal(pixels, origin="8-bit grey")
     elif has_thermal_channel(pixels):
@@ -143,17 +148,8 @@ def _from_palette(rgb: np.ndarray, palette: Palette, doubt: bool) -> Thermal:
     return Thermal(values, origin=origin)
 
 
-def _measured(pixels: np.ndarray) -> Thermal:
+def _measured(pixels: np.ndarray, unit: str | None) -> Thermal:
     if pixels.dtype.kind != "f":
-        return Thermal(pixels, "counts", origin=f"{8 * pixels.itemsize}-bit picture")
+        return Thermal.from_array(pixels, unit, f"{8 * pixels.itemsize}-bit picture")
     values = np.where((pixels > -9999) & (pixels < 1e30), pixels, np.nan)  # mapping tools mark no data by such values
-    return Thermal(values, _unit_of_floats(values), origin="float picture")
-
-
-def _unit_of_floats(values: np.ndarray) -> Unit:
-    """Float files that state no unit are in Celsius by custom, unless their values speak against it."""
-    sample = values.ravel()[:: values.size // 10007 + 1]
-    sample = sample[np.isfinite(sample)]
-    if not sample.size or (sample == sample.round()).all() or (sample.min() >= 0 and sample.max() <= 1):
-        return "counts"
-    return "celsius" if -80 < np.median(sample) < 150 else "counts"
+    return Thermal.from_array(values, unit, "float picture")

@@ -85,7 +85,7 @@ class VideoWriter:
     ) -> None:
         self._stack.__exit__(kind, error, trace)
 
-    def write(self, rgb: np.ndarray) -> None:
+    def write(self, rgb: np.ndarray, time: float | None = None) -> None:
         height, width = rgb.shape[:2]
         # The codec needs even sides, and OpenCV would cut the odd line off.
         bgr = cv2.copyMakeBorder(

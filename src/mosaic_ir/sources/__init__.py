@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from mosaic_ir.errors import MosaicError
+from mosaic_ir.sources.inputs import Inputs
 from mosaic_ir.sources.pairing import find_pairs
-from mosaic_ir.sources.source import Inputs, Source
+from mosaic_ir.sources.source import Source
 from mosaic_ir.sources.stills import StillSource
 from mosaic_ir.sources.videos import VideoSource
 

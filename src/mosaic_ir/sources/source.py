@@ -4,43 +4,20 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from mosaic_ir.alignment.calibrate import find_offset, find_rig, improve_rig
 from mosaic_ir.alignment.edges import Shot
 from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.formats.bands import Bands
-from mosaic_ir.formats.pixels import ThermalOptions
 from mosaic_ir.pair import Pair
 from mosaic_ir.rig import Rig
+from mosaic_ir.sources.inputs import NO_RIG, Inputs
 from mosaic_ir.sources.pairing import Listing, Match
 
 POOLED = 8  # pairs that a rig is found from
 MOST_POOLED = 16  # the same, when finding the rig is the whole job
 CHECKED = 4  # pairs that bands of equal size are checked on
-NO_RIG = "none"  # as the rig: bands of equal size are aligned, whatever they look like
-
-
-@dataclass(frozen=True)
-class Inputs:
-    """What a user names. `path` holds both bands; `rgb` and `ir` are each a file, a folder, a glob or a video."""
-
-    path: str | Path | None = None
-    rgb: str | Path | None = None
-    ir: str | Path | None = None
-    rig: Rig | str | Path | None = None
-    black_hot: bool = False
-    emissivity: float | None = None
-    reflected: float | None = None
-    palette: str | None = None
-
-    @property
-    def thermal_options(self) -> ThermalOptions:
-        return ThermalOptions(self.black_hot, self.emissivity, self.reflected, self.palette)
-
-    def __str__(self) -> str:
-        return " and ".join(str(given) for given in (self.path, self.rgb, self.ir) if given is not None)
 
 
 class Source(ABC):

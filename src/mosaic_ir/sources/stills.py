@@ -16,15 +16,16 @@ from mosaic_ir.formats.pixels import WrongBandError
 from mosaic_ir.geometry import SizeHW
 from mosaic_ir.pair import Pair
 from mosaic_ir.rig import Rig
+from mosaic_ir.sources.inputs import Inputs
 from mosaic_ir.sources.pairing import Listing, Match
-from mosaic_ir.sources.source import CHECKED, POOLED, Inputs, Source, shots_of, spread
+from mosaic_ir.sources.source import CHECKED, POOLED, Source, shots_of, spread
 
 _Setup = tuple[tuple[SizeHW, int, float | None], ...]  # each file's size, orientation and focal length
 
 
 class StillSource(Source):
     def __init__(self, inputs: Inputs, listing: Listing) -> None:
-        super().__init__(inputs, listing, [match for match in listing.matches if not match.is_video])
+        super().__init__(inputs, listing, [match for match in listing.matches if not match.is_video][:: inputs.every])
         self.count = len(self.matches)
         self._named = listing.named
         self._rigs: dict[_Setup, Rig | None] = {}

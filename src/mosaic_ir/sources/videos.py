@@ -17,8 +17,9 @@ from mosaic_ir.formats.palettes import GREY, Palette
 from mosaic_ir.formats.pixels import check_order, find_palette, looks_thermal, to_rgb, to_thermal
 from mosaic_ir.formats.video import Video
 from mosaic_ir.pair import Pair
+from mosaic_ir.sources.inputs import Inputs
 from mosaic_ir.sources.pairing import Listing, Match
-from mosaic_ir.sources.source import CHECKED, POOLED, Inputs, Source, spread
+from mosaic_ir.sources.source import CHECKED, POOLED, Source, spread
 from mosaic_ir.sources.timing import Freezes, Playhead, by_time
 from mosaic_ir.thermal import SteadyLevels, Thermal
 
@@ -53,7 +54,8 @@ class VideoSource(Source):
                 frozen = freezes.update(lead, thermal.values)
             skew = max(skew, abs(other.time - lead.time))
             name = f"{self.name}/{index:0{digits}d}"
-            if index % shard[1] == shard[0] and name not in skip:
+            chosen = self._inputs.span[0] <= lead.time < self._inputs.span[1] and index % self._inputs.every == 0
+            if chosen and index // self._inputs.every % shard[1] == shard[0] and name not in skip:
                 rgb = to_rgb(lead.pixels, self.videos[0].path) if self._rgb else None
                 capture = Capture(lead.time, skew=other.time - lead.time, frozen=frozen)
                 yield Pair(rgb, thermal, name=name, capture=capture, rig=self._rig)
