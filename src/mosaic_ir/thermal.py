@@ -32,6 +32,7 @@ class Radiometry:
     distance: float | None = None  # metres
     humidity: float | None = None  # percent
     air: float | None = None  # Celsius
+    method: str = ""  # how the degrees were worked out, and how exact that is, in words
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,7 @@ class Thermal:
     radiometry: Radiometry | None = None
     origin: str = "array"  # what it was read from, in words
     levels: Levels | None = None  # of a video frame: display levels that hold steady along the video
+    note: str = ""  # what a user must know of these values, such as why they are no degrees
 
     def __post_init__(self) -> None:
         _check_values(self.values)

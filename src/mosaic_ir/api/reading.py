@@ -24,9 +24,15 @@ def read_thermal(
     emissivity: float | None = None,
     reflected: float | None = None,
     palette: str | None = None,
+    unit: str | None = None,
+    distance: float | None = None,
+    humidity: float | None = None,
+    air: float | None = None,
 ) -> Thermal:
     """The thermal band of any file that holds one. `emissivity` and `reflected` replace a FLIR file's own."""
-    return bands.read_thermal(path, ThermalOptions(black_hot, emissivity, reflected, palette))
+    return bands.read_thermal(
+        path, ThermalOptions(black_hot, emissivity, reflected, palette, unit, distance, humidity, air)
+    )
 
 
 def read_pair(
@@ -39,6 +45,10 @@ def read_pair(
     emissivity: float | None = None,
     reflected: float | None = None,
     palette: str | None = None,
+    unit: str | None = None,
+    distance: float | None = None,
+    humidity: float | None = None,
+    air: float | None = None,
 ) -> Pair:
     """`read_pair(visible, thermal)`, or one file for whatever bands it holds. Bands that need a rig get one."""
     for file in filter(None, (path, rgb, ir)):
@@ -46,7 +56,11 @@ def read_pair(
             raise MosaicError(f"{file} is no picture file. Check the path; for folders and videos use open_source.")
     if ir is not None and rgb is None:
         path, rgb = None, path
-    pair = next(open_source(Inputs(path, rgb, ir, rig, black_hot, emissivity, reflected, palette)).pairs())
+    pair = next(
+        open_source(
+            Inputs(path, rgb, ir, rig, black_hot, emissivity, reflected, palette, unit, distance, humidity, air)
+        ).pairs()
+    )
     assert isinstance(pair, Pair)  # files named one by one raise, and are never listed as a Problem
     return pair
 

@@ -105,10 +105,9 @@ class _Picture:
 
     def thermal(self, options: ThermalOptions) -> Thermal:
         if self.flir:
-            return self.flir.thermal(options.emissivity, options.reflected)
+            return self.flir.thermal(options.overrides)
         if self.radiometric:
-            options.refuse_radiometry(self.path)
-            return read_dji(self.header, self.path)
+            return read_dji(self.header, self.path, options.overrides)
         stated = _UNIT_TAGS.get(self.header.description, "degrees")
         if stated == "degrees":
             return meaning.to_thermal(self.pixels, self.path, options)

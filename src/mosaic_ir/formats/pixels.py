@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.formats.flir.planck import KELVIN
 from mosaic_ir.formats.palettes import GREY, Palette, colourfulness, named_palette, recognise
+from mosaic_ir.formats.radiometry import Overrides
 from mosaic_ir.thermal import Thermal, check_unit
 
 _FOREIGN = 24  # a colour this far from a palette is not of it
@@ -34,19 +34,13 @@ class ThermalOptions:
 
     def __post_init__(self) -> None:
         check_unit(self.unit)
-        if self.emissivity is not None and not 0 < self.emissivity <= 1:
-            raise MosaicError(f"emissivity {self.emissivity} is impossible. Give a value above 0, up to 1.")
-        if self.reflected is not None and not -KELVIN < self.reflected < 5000:
-            raise MosaicError(f"reflected temperature {self.reflected} is impossible. Give degrees Celsius.")
+        _ = self.overrides  # which check themselves
         if self.palette:
             named_palette(self.palette)
 
-    def refuse_radiometry(self, name: object) -> None:
-        if (self.emissivity, self.reflected) != (None, None):
-            raise MosaicError(
-                f"{name} is no FLIR radiometric JPEG, so its values cannot be worked out anew. "
-                "Leave out --emissivity and --reflected."
-            )
+    @property
+    def overrides(self) -> Overrides:
+        return Overrides(self.emissivity, self.reflected, self.distance, self.humidity, self.air)
 
 
 def has_thermal_channel(pixels: np.ndarray) -> bool:
@@ -94,7 +88,7 @@ def to_rgb(pixels: np.ndarray, name: object) -> np.ndarray:
 
 
 def to_thermal(pixels: np.ndarray, name: object, options: ThermalOptions, palette: Palette | None = None) -> Thermal:
-    options.refuse_radiometry(name)
+    options.overrides.refuse(name)
     if is_measured(pixels):
         return _measured(pixels if pixels.ndim == 2 else pixels[..., 0], options.unit)
     if pixels.ndim == 2:
