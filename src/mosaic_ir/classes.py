@@ -7,6 +7,8 @@ import unicodedata
 from collections.abc import Sequence
 from functools import cache
 
+IGNORE = 255  # the id of a mask pixel that counts for nothing
+
 _SPELLINGS = {
     "people": "person",
     "pedestrian": "person",

@@ -3,11 +3,12 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
-from mosaic_ir.datasets.box_files import is_difficult, read_voc, read_yolo
-from mosaic_ir.datasets.coco import read_coco
-from mosaic_ir.datasets.label_images import read_class_ids
 from mosaic_ir.datasets.listing import NameIndex
 from mosaic_ir.errors import MosaicError
+from mosaic_ir.formats.labels.coco import read_coco
+from mosaic_ir.formats.labels.masks import read_class_ids
+from mosaic_ir.formats.labels.voc import is_difficult, read_voc
+from mosaic_ir.formats.labels.yolo import read_yolo
 from tests.datasets import downloads as made
 from tests.datasets.downloads import save
 

@@ -2,7 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from mosaic_ir.datasets.sample import IGNORE, Example
+from mosaic_ir.classes import IGNORE
+from mosaic_ir.datasets.sample import Example
 from mosaic_ir.metrics.scorer import Scorer
 from mosaic_ir.pair import Pair
 from mosaic_ir.results import Prediction

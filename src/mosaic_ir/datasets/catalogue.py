@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mosaic_ir.classes import plain
+from mosaic_ir.classes import IGNORE, plain
 from mosaic_ir.datasets.frame import COLOUR_BAR, FrameFiles, FrameReader
-from mosaic_ir.datasets.listing import read_lines
-from mosaic_ir.datasets.sample import IGNORE, Dataset
+from mosaic_ir.datasets.sample import Dataset
 from mosaic_ir.errors import MosaicError, Problem
+from mosaic_ir.formats.labels.text import read_lines
 
 
 @dataclass

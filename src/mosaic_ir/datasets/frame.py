@@ -10,12 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from mosaic_ir.classes import plain
-from mosaic_ir.datasets.box_files import Box
-from mosaic_ir.datasets.label_images import read_class_ids, read_grey
-from mosaic_ir.datasets.sample import Boxes, CocoIds, Example, Sample
+from mosaic_ir.datasets.sample import Boxes, Example, Sample
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.formats.bands import read_rgb, read_thermal
 from mosaic_ir.formats.images import read_image
+from mosaic_ir.formats.labels.box import Box
+from mosaic_ir.formats.labels.coco import CocoIds
+from mosaic_ir.formats.labels.masks import read_class_ids, read_grey
 from mosaic_ir.formats.pixels import ThermalOptions, WrongBandError, to_rgb
 from mosaic_ir.geometry import SizeHW
 from mosaic_ir.pair import Pair

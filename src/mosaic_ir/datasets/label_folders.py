@@ -8,15 +8,17 @@ from pathlib import Path
 from posixpath import dirname
 from typing import TypeVar
 
-from mosaic_ir.datasets.box_files import Box, is_difficult, read_voc, read_yolo
 from mosaic_ir.datasets.catalogue import Catalogue
-from mosaic_ir.datasets.class_names import BOX_CLASS_FILES, MASK_CLASS_FILE, find_classes
-from mosaic_ir.datasets.coco import CocoFrame, read_coco
 from mosaic_ir.datasets.frame import FrameFiles
-from mosaic_ir.datasets.listing import NameIndex, child, children, files_by_name, is_hidden
+from mosaic_ir.datasets.listing import NameIndex, child, children, files_by_name, find_classes, is_hidden
 from mosaic_ir.datasets.splits import split_named_in
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.formats.images import IMAGE_SUFFIXES
+from mosaic_ir.formats.labels.box import Box
+from mosaic_ir.formats.labels.class_lists import BOX_CLASS_FILES, MASK_CLASS_FILE
+from mosaic_ir.formats.labels.coco import CocoFrame, read_coco
+from mosaic_ir.formats.labels.voc import is_difficult, read_voc
+from mosaic_ir.formats.labels.yolo import read_yolo
 
 BOX_FOLDERS = ("annotations", "annotation", "labels", "label")
 MASK_FOLDERS = ("masks", "segmentation_labels", "SegmentationClass", "labels", "label")

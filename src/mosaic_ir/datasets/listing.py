@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.formats.images import IMAGE_SUFFIXES
+from mosaic_ir.formats.labels.class_lists import read_classes
 from mosaic_ir.sources.pairing import list_files
 
 
@@ -41,18 +42,10 @@ def name_below(folder: Path, path: Path) -> str:
     return "/".join((*path.parts[len(folder.parts) : -1], path.stem))
 
 
-def read_text(path: Path) -> str:
-    try:
-        return path.read_text("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise MosaicError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
-    except OSError as error:
-        raise MosaicError(f"cannot read {path}: {error.strerror}.") from error
-
-
-def read_lines(path: Path) -> list[str]:
-    """The entries of a list file, without blank lines and # comments."""
-    return [line for line in map(str.strip, read_text(path).splitlines()) if line and not line.startswith("#")]
+def find_classes(folders: Sequence[Path], *files: str) -> tuple[str, ...]:
+    """The names in the first of these files in the first folder that has one."""
+    path = next(filter(None, (child(folder, *files) for folder in folders)), None)
+    return read_classes(path) if path else ()
 
 
 def frame_name(entry: str) -> str:

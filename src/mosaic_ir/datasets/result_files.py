@@ -9,15 +9,17 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
-from mosaic_ir.datasets.box_files import Box, read_yolo
-from mosaic_ir.datasets.class_names import BOX_CLASS_FILES, MASK_CLASS_FILE, find_classes
-from mosaic_ir.datasets.coco import Annotation, Coco, Info, coco_frames, read_json
 from mosaic_ir.datasets.frame import class_numbers, pixel_corners
-from mosaic_ir.datasets.label_images import read_class_ids, read_grey
-from mosaic_ir.datasets.listing import NameIndex, child, files_by_name, name_below, read_text
+from mosaic_ir.datasets.listing import NameIndex, child, files_by_name, find_classes, name_below
 from mosaic_ir.datasets.sample import Dataset, Sample
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.formats.images import IMAGE_SUFFIXES
+from mosaic_ir.formats.labels.box import Box
+from mosaic_ir.formats.labels.class_lists import BOX_CLASS_FILES, MASK_CLASS_FILE
+from mosaic_ir.formats.labels.coco import Annotation, Coco, Info, coco_frames, read_json
+from mosaic_ir.formats.labels.masks import read_class_ids, read_grey
+from mosaic_ir.formats.labels.text import read_text
+from mosaic_ir.formats.labels.yolo import read_yolo
 from mosaic_ir.geometry import SizeHW
 from mosaic_ir.results import Detections, Prediction
 

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from mosaic_ir.classes import IGNORE as IGNORE
 from mosaic_ir.errors import Problem
+from mosaic_ir.formats.labels.coco import CocoIds
 from mosaic_ir.pair import Pair
-
-IGNORE = 255  # a mask pixel that counts for nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,14 +29,6 @@ class Example:
     boxes: Boxes | None = None
     mask: np.ndarray | None = None  # (H, W) uint8 indices into `Dataset.mask_classes`, or IGNORE
     saliency: np.ndarray | None = None  # (H, W) bool
-
-
-@dataclass(frozen=True)
-class CocoIds:
-    """The numbers by which other tools' result files refer to a frame and to the classes."""
-
-    image: str
-    class_names: Mapping[str, str]  # by category id
 
 
 @dataclass(frozen=True)

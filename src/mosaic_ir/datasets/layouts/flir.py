@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from mosaic_ir.datasets.box_files import read_voc
 from mosaic_ir.datasets.catalogue import Catalogue
 from mosaic_ir.datasets.frame import FrameFiles
 from mosaic_ir.datasets.listing import files_by_name
 from mosaic_ir.datasets.sample import Dataset
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.formats.images import IMAGE_SUFFIXES
+from mosaic_ir.formats.labels.voc import read_voc
 
 CLASSES = ("person", "car", "bicycle")  # the benchmark drops the few dogs
 

@@ -7,13 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from mosaic_ir.datasets.box_files import Box, read_voc
 from mosaic_ir.datasets.catalogue import Catalogue
-from mosaic_ir.datasets.coco import Coco, coco_frames, read_json
 from mosaic_ir.datasets.frame import FrameFiles
 from mosaic_ir.datasets.listing import child, frame_name
-from mosaic_ir.datasets.sample import CocoIds, Dataset
+from mosaic_ir.datasets.sample import Dataset
 from mosaic_ir.errors import MosaicError
+from mosaic_ir.formats.labels.box import Box
+from mosaic_ir.formats.labels.coco import Coco, CocoIds, coco_frames, read_json
+from mosaic_ir.formats.labels.voc import read_voc
 
 LAYOUT = "KAIST"
 PERSON = "person"

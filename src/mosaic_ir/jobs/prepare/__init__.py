@@ -10,9 +10,10 @@ from xml.etree import ElementTree
 import cv2
 import numpy as np
 
-from mosaic_ir.datasets.box_files import Box
 from mosaic_ir.formats.bands import read_rgb, read_thermal
 from mosaic_ir.formats.images import write_image
+from mosaic_ir.formats.labels.box import Box
+from mosaic_ir.formats.labels.voc import write_voc
 from mosaic_ir.formats.writing import claim_output, write_bytes
 from mosaic_ir.jobs.prepare import mending, sources
 from mosaic_ir.jobs.prepare.sources import Original
@@ -39,7 +40,7 @@ def prepare(downloads: Sequence[tuple[str, Path]], out: Path, device: str, resum
                 boxes, mask = _labels(original, outliner, detector)
                 _write_bands(original, home)
                 write_image(home / "masks" / f"{original.name}.png", mask)
-                write_bytes(path, _as_voc(boxes))
+                write_voc(path, boxes)
             advance()
 
 
@@ -75,15 +76,3 @@ def _write_bands(original: Original, home: Path) -> None:
             write_bytes(home / folder / f"{original.name}{band.suffix}", band.read_bytes())
         elif band is not None:
             write_image(home / folder / f"{original.name}.png", band)
-
-
-def _as_voc(boxes: Iterable[Box]) -> bytes:
-    root = ElementTree.Element("annotation")
-    for box in boxes:
-        item = ElementTree.SubElement(root, "object")
-        ElementTree.SubElement(item, "name").text = box.name
-        ElementTree.SubElement(item, "difficult").text = str(int(box.ignored))
-        corners = ElementTree.SubElement(item, "bndbox")
-        for tag, value in zip(("xmin", "ymin", "xmax", "ymax"), box.xyxy, strict=True):
-            ElementTree.SubElement(corners, tag).text = f"{value:.1f}"
-    return ElementTree.tostring(root)

@@ -8,10 +8,9 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from mosaic_ir.classes import match_classes
-from mosaic_ir.datasets.box_files import Box
+from mosaic_ir.classes import IGNORE, match_classes
 from mosaic_ir.datasets.layouts import mfnet
-from mosaic_ir.datasets.sample import IGNORE
+from mosaic_ir.formats.labels.box import Box
 from mosaic_ir.geometry import box_areas, box_intersections, box_ious
 from mosaic_ir.jobs.prepare.sources import ours
 from mosaic_ir.results import Detections

@@ -9,10 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from mosaic_ir.datasets.box_files import Box, is_difficult, read_voc
 from mosaic_ir.datasets.layouts import open_dataset
 from mosaic_ir.datasets.splits import training_samples
 from mosaic_ir.errors import MosaicError
+from mosaic_ir.formats.labels.box import Box
+from mosaic_ir.formats.labels.voc import is_difficult, read_voc
 from mosaic_ir.formats.video import Video
 
 ANIMALS = ("bird", "cat", "cow", "dog", "horse", "sheep")

@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import yaml
 
 from mosaic_ir.classes import plain
-from mosaic_ir.datasets.listing import child, read_lines, read_text
 from mosaic_ir.errors import MosaicError
+from mosaic_ir.formats.labels.text import read_lines, read_text
 
 BOX_CLASS_FILES = ("classes.txt", "obj.names", "classes.names", "data.yaml", "dataset.yaml")
 MASK_CLASS_FILE = "mask_classes.txt"
 
 
-def find_classes(folders: Sequence[Path], *files: str) -> tuple[str, ...]:
-    """The names in the first of these files in the first folder that has one."""
-    path = next(filter(None, (child(folder, *files) for folder in folders)), None)
-    if path is None:
-        return ()
+def read_classes(path: Path) -> tuple[str, ...]:
     names = tuple(_yaml_names(path) if path.suffix.lower() == ".yaml" else read_lines(path))
     if len(set(map(plain, names))) < len(names):
         raise MosaicError(f"{path} names a class twice. Give each class one line and its own name.")

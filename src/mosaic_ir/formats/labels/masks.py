@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from mosaic_ir.datasets.sample import IGNORE
+from mosaic_ir.classes import IGNORE
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.geometry import SizeHW
 

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import AliasChoices, BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError
 
-from mosaic_ir.datasets.box_files import Box
-from mosaic_ir.datasets.listing import read_text
-from mosaic_ir.datasets.sample import CocoIds
 from mosaic_ir.errors import MosaicError
+from mosaic_ir.formats.labels.box import Box
+from mosaic_ir.formats.labels.text import read_text
 
 Id = int | str
 Content = TypeVar("Content")
@@ -50,6 +50,14 @@ class Coco(BaseModel):
     images: list[Image]
     categories: list[Category]
     annotations: list[Annotation]
+
+
+@dataclass(frozen=True)
+class CocoIds:
+    """The numbers by which other tools' result files refer to a frame and to the classes."""
+
+    image: str
+    class_names: Mapping[str, str]  # by category id
 
 
 @dataclass(frozen=True)
