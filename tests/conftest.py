@@ -25,6 +25,11 @@ class Run:
         return line
 
 
+@pytest.fixture(autouse=True)
+def _without_dji_sdk(monkeypatch):
+    monkeypatch.delenv("MOSAIC_DJI_SDK", raising=False)
+
+
 @pytest.fixture
 def mosaic(monkeypatch, capfd):
     """Run the real command in this process: `mosaic("predict", folder, "-o", out).status`."""

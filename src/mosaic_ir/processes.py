@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from typing import TypeVar
+
+from mosaic_ir.errors import MosaicError
 
 T = TypeVar("T")
 
@@ -28,3 +31,15 @@ def gather(value: T) -> list[T]:
 
 def wait() -> None:
     gather(None)
+
+
+def on_first(action: Callable[[], None]) -> None:
+    """Run `action` in the first process. Its refusal is raised by every process, so that none is left waiting."""
+    refusal = None
+    if shard()[0] == 0:
+        try:
+            action()
+        except MosaicError as error:
+            refusal = error
+    if refusal := gather(refusal)[0]:
+        raise refusal

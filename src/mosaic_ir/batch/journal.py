@@ -5,17 +5,15 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import shutil
 import threading
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.formats.writing import DRAFTS, STATE, write_bytes
+from mosaic_ir.formats.writing import STATE, write_bytes
 from mosaic_ir.sources.pairing import Match
 
 FORMAT_VERSION = 1
@@ -37,33 +35,17 @@ class Journal(Generic[Record]):
     def begun(self) -> bool:
         return (self.folder / "run.json").exists()
 
-    @property
-    def has_results(self) -> bool:
-        return any("record" in entry for _, _, entry in self._entries())
-
-    def discard(self) -> None:
-        """Remove what an earlier batch wrote here and nothing else, so that no stale result passes for a new one."""
-        if not self.folder.exists():
-            return
-        self._clear_unfinished()
-        with suppress(MosaicError):  # a damaged journal no longer tells which files were ours
-            for file in (self.out / file for _, _, entry in self._entries() for file in entry.get("files", ())):
-                if file.resolve().is_relative_to(self.out.resolve()):
-                    file.unlink(missing_ok=True)
-        shutil.rmtree(self.folder)
-
-    def begin(self, settings: Mapping[str, object], inputs: Iterable[Match], summaries: Iterable[str]) -> None:
+    def begin(self, settings: Mapping[str, object], inputs: Iterable[Match]) -> None:
         """Note what this run is, and refuse to continue one that was something else. For one process only."""
         path, stamps = self.folder / "run.json", {match.name: _stamp(match) for match in inputs}
         now = {"format_version": FORMAT_VERSION, "settings": json.loads(json.dumps(settings, default=str))}
         if path.exists():
-            self._clear_unfinished()
+            self._drop_half_lines()
             try:
                 self._compare(json.loads(path.read_bytes()), now["settings"], stamps)
             except (ValueError, KeyError, TypeError) as error:
                 raise MosaicError(f"the resume state in {self.folder} is damaged. {START_AGAIN}") from error
         write_bytes(path, json.dumps(now | {"inputs": stamps}).encode())
-        self._append({"files": list(summaries)})
 
     def add(self, name: str, record: Record, files: Iterable[str]) -> None:
         self._append({"name": name, "record": self._adapter.dump_python(record), "files": list(files)})
@@ -86,6 +68,8 @@ class Journal(Generic[Record]):
         try:
             with self._lock, self._own.open("a", encoding="ascii") as file:
                 file.write(json.dumps(entry) + "\n")
+                file.flush()
+                os.fsync(file.fileno())
         except OSError as error:
             raise MosaicError(f"cannot write {self._own}: {error.strerror}. Make room, then use --resume.") from error
 
@@ -101,10 +85,8 @@ class Journal(Generic[Record]):
                     yield path, offset, entry
                     offset += len(line)
 
-    def _clear_unfinished(self) -> None:
-        """Remove the drafts and the half lines that a killed process leaves."""
-        for draft in list(self.out.rglob(DRAFTS)):
-            draft.unlink()
+    def _drop_half_lines(self) -> None:
+        """A kill or a power cut can leave one at the end of each file."""
         for path in self.folder.glob("records-*.jsonl"):
             with path.open("rb") as file:
                 os.truncate(path, sum(len(line) for line in file if line.endswith(b"\n")))
@@ -116,8 +98,13 @@ class Journal(Generic[Record]):
         if earlier["format_version"] != FORMAT_VERSION:
             raise refuse("it was begun by another release")
         for key in earlier["settings"] | settings:
-            if (before := earlier["settings"].get(key)) != settings.get(key):
-                raise refuse(f"{key} was {before} and is now {settings.get(key)}")
+            before, now = earlier["settings"].get(key), settings.get(key)
+            if before != now and (key in earlier["settings"] or now):  # an option that is newer than the run was off
+                raise refuse(f"{key} was {before} and is now {now}")
+        try:
+            next(iter(self), None)
+        except ValidationError as error:
+            raise refuse("it was begun by another release") from error
         # Files may be added, and those without a result mended. A result must stay that of its own files.
         names = {entry["name"] for _, _, entry in self._entries() if "record" in entry}
         videos = {name.rpartition("/")[0] for name in names - earlier["inputs"].keys()}

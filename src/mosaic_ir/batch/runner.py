@@ -1,4 +1,4 @@
-"""The resumable batch of `predict`, `fuse` and `align`: read, process and write, overlapped and in bounded memory."""
+"""The resumable batch: read, process and write, overlapped and in bounded memory."""
 
 from __future__ import annotations
 
@@ -10,12 +10,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from mosaic_ir import processes
+from mosaic_ir.batch.folder import OutputFolder, output_folder
 from mosaic_ir.batch.journal import Journal, Record
 from mosaic_ir.errors import MosaicError, Problem
-from mosaic_ir.formats.writing import claim_output
+from mosaic_ir.formats.writing import NameTooLong
 from mosaic_ir.pair import Pair
 from mosaic_ir.report.progress import progress, say
 from mosaic_ir.sources import Source
@@ -35,7 +36,7 @@ class Finished(Generic[Record]):
 
 def run_batch(
     source: Source,
-    out: Path,
+    out: OutputFolder | Path,
     *,
     settings: Mapping[str, object],
     process: Callable[[list[Pair]], Iterable[Result]],
@@ -47,28 +48,32 @@ def run_batch(
     overwrite: bool = False,
     resume: bool = False,
 ) -> Finished[Record] | None:
-    """Claim `out` and work through the source. Of several processes the first gets the outcome, and the others None.
+    """Work through the source. Of several processes the first gets the outcome, and the others None.
 
     `process` gets up to `group` pairs, in order, and gives one result each. A MosaicError there fails only its pair.
     `write` runs on other threads, in any order. It writes the pair's files and returns what the summary will need:
     a `record`, which is a dataclass of plain values, or a string. `settings` is all that the results depend on.
-    `files_of` and `summaries` name the files below `out`, per frame and in all, which a later --overwrite removes.
+    `files_of` names a record's files below the folder: --resume does a frame again if one of them is gone.
     """
-    rank, world = processes.shard()
-    journal = Journal(out, record, rank)
+    if isinstance(out, Path):
+        with output_folder(out, source.files, overwrite=overwrite, resume=resume) as held:
+            how: dict[str, Any] = {"settings": settings, "process": process, "write": write, "record": record}
+            finished = run_batch(source, held, files_of=files_of, group=group, **how)
+            for name in summaries if finished else ():
+                held.admit(out / name)
+            return finished
+    folder, (rank, world) = out, processes.shard()
+    journal = Journal(folder.path, record, rank)
 
     def begin() -> None:
-        carry_on = resume and journal.begun
-        if not (resume or overwrite) and journal.has_results:  # those of a stopped video are all hidden
-            raise MosaicError(f"{out} holds an earlier run. Add --resume or --overwrite, or choose another -o.")
-        claim_output(out, source.files, overwrite=overwrite, resume=carry_on)
-        if not carry_on:
-            journal.discard()
-        journal.begin(settings, source.matches, summaries)
+        if not (folder.resume and journal.begun):
+            folder.start_afresh()
+            folder.begin()
+        journal.begin(settings, source.matches)
         for problem in source.problems:
             say(f"unpaired: {problem.name}")
 
-    _on_first_process(begin)
+    processes.on_first(begin)
     done = journal.names()
     processes.wait()  # so that all agree on what is left
     problems: list[Problem] = []
@@ -85,7 +90,10 @@ def run_batch(
             fail(problem)
 
         def store(pair: Pair, result: Result) -> None:
-            written = write(pair, result)
+            try:
+                written = write(pair, result)
+            except NameTooLong:
+                return reject(Problem(pair.name, "its name is too long for the files of its results. Shorten it."))
             journal.add(pair.name, written, files_of(written))
             advance()
 
@@ -102,18 +110,6 @@ def run_batch(
     for note in notes:
         say(f"note: {note}")
     return Finished(journal, problems, notes)
-
-
-def _on_first_process(action: Callable[[], None]) -> None:
-    """A refusal is raised by every process, so that none is left waiting."""
-    refusal = None
-    if processes.shard()[0] == 0:
-        try:
-            action()
-        except MosaicError as error:
-            refusal = error
-    if refusal := processes.gather(refusal)[0]:
-        raise refusal
 
 
 def _grouped(items: Iterable[Pair | Problem], size: int, fail: Callable[[Problem], None]) -> Iterator[list[Pair]]:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import hashlib
+import os
+from dataclasses import fields
 from pathlib import Path
 
 from mosaic_ir.models.model_file import find_model
@@ -14,19 +16,16 @@ def model_settings(model: str) -> dict[str, object]:
 
 
 def input_settings(inputs: Inputs) -> dict[str, object]:
-    return {
-        "rig": _word_or_digest(inputs.rig),
-        "black_hot": inputs.black_hot,
-        "palette": _word_or_digest(inputs.palette),
-        "emissivity": inputs.emissivity,
-        "reflected": inputs.reflected,
-    }
+    """Every option on how to read. The files that are read have stamps of their own."""
+    names = (field.name for field in fields(inputs) if field.name not in ("path", "rgb", "ir"))
+    settings = {name: _word_or_digest(getattr(inputs, name)) for name in names}
+    return settings | {"dji_sdk": bool(os.environ.get("MOSAIC_DJI_SDK"))}  # it turns DJI's counts into degrees
 
 
-def _word_or_digest(setting: object) -> str | None:
-    if setting is None:
-        return None
-    return digest(path)[:16] if (path := Path(str(setting))).is_file() else str(setting)
+def _word_or_digest(setting: object) -> object:
+    if setting is None or isinstance(setting, bool | int | float):
+        return setting
+    return digest(Path(str(setting)))[:16] if os.path.isfile(str(setting)) else str(setting)  # noqa: PTH113 (any length)
 
 
 def digest(path: Path) -> str:
