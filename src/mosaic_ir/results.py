@@ -13,16 +13,20 @@ class Detections:
     scores: np.ndarray  # (N,)
     labels: np.ndarray  # (N,) indices into `classes`
     classes: tuple[str, ...]
+    ids: np.ndarray | None = None  # (N,) the track of each, from 1, where a Tracker gave them
 
     def __post_init__(self) -> None:
         if not self.boxes.shape == (len(self.scores), 4) == (len(self.labels), 4):
             raise ValueError(f"boxes {self.boxes.shape}, scores {self.scores.shape}, labels {self.labels.shape} differ")
+        if self.ids is not None and len(self.ids) != len(self):
+            raise ValueError(f"{len(self.ids)} ids for {len(self)} boxes")
 
     def __len__(self) -> int:
         return len(self.scores)
 
     def __getitem__(self, keep: np.ndarray | slice) -> Detections:
-        return replace(self, boxes=self.boxes[keep], scores=self.scores[keep], labels=self.labels[keep])
+        ids = None if self.ids is None else self.ids[keep]
+        return replace(self, boxes=self.boxes[keep], scores=self.scores[keep], labels=self.labels[keep], ids=ids)
 
     @property
     def names(self) -> list[str]:

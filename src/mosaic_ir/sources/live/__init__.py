@@ -1,0 +1,1 @@
+"""Cameras and streams as a source of pairs."""
