@@ -42,7 +42,7 @@ def by_pycocotools(frames):
     scorer.evaluate()
     scorer.accumulate()
     scorer.summarize()
-    return 100 * np.r_[scorer.stats[:3], scorer.eval["precision"][0, :, 1, 0, -1].mean()]
+    return scorer
 
 
 def scorer_of(frames, classes=CLASSES):
@@ -70,7 +70,47 @@ def frame(name, people, found, ignored=()):
 def test_average_precision_equals_pycocotools(seed):
     frames = list(random_frames(seed))
     scores = scorer_of(frames).compute()
-    np.testing.assert_allclose([scores[key] for key in ("mAP", "AP50", "AP75", "AP50/car")], by_pycocotools(frames))
+    oracle = by_pycocotools(frames)
+    expected = 100 * np.r_[oracle.stats[:3], oracle.eval["precision"][0, :, 1, 0, -1].mean()]
+    np.testing.assert_allclose([scores[key] for key in ("mAP", "AP50", "AP75", "AP50/car")], expected)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_precision_recall_curves_and_sizes_equal_pycocotools(seed):
+    frames = [(name, truth, found[:100]) for name, truth, found in random_frames(seed)]
+    scorer, oracle = scorer_of(frames), by_pycocotools(frames)
+    whole = [each for each in oracle.evalImgs if each and each["aRng"] == oracle.params.areaRng[0]]
+    hits = np.concatenate([e["dtMatches"][0][(np.array(e["dtScores"]) >= 0.5) & ~e["dtIgnore"][0]] > 0 for e in whole])
+    objects = sum((each["gtIgnore"] == 0).sum() for each in whole)
+    scores, errors = scorer.compute(), scorer.box_errors()
+    expected = hits.mean(), hits.sum() / objects, 2 * hits.sum() / (len(hits) + objects)
+    np.testing.assert_allclose([scores[key] / 100 for key in ("precision", "recall", "F1")], expected)
+    np.testing.assert_allclose(errors.curves["car"].precision_by_recall, 100 * oracle.eval["precision"][0, :, 1, 0, -1])
+    (medium,) = (row for row in errors.sizes if row.size == "32 to 96 px")
+    assert medium.scores["mAP"] == pytest.approx(100 * oracle.stats[4])
+    assert sum(cell.count for cell in errors.confusion if cell.labelled) == objects
+    assert sum(cell.count for cell in errors.confusion if cell.found) >= len(hits)
+
+    again = Scorer(CLASSES, min_score=scores["best score"])
+    for each in frames:
+        again.update_boxes(*each)
+    assert again.compute()["F1"] == pytest.approx(scores["best F1"])
+
+
+def test_a_walker_below_the_default_score_is_a_miss_whatever_the_average_precision():
+    scores = scorer_of([frame("a", [0], {0: 0.3, 5: 0.1})]).compute()
+    assert [scores[key] for key in ("AP50", "recall", "F1", "best F1")] == [100, 0, 0, 100]
+    assert scores["best score"] == pytest.approx(0.2) and "precision" not in scores
+
+
+def test_the_confusion_matrix_names_what_an_object_was_taken_for():
+    xyxy = np.array([[x, 0, x + 9, 9] for x in range(0, 60, 10)], float)
+    scorer = Scorer(("sheep", "car"))
+    truth = Boxes(xyxy[:4], np.array([0, 0, 0, 1]), np.zeros(4, bool))
+    found = Detections(xyxy[[0, 1, 3, 4, 5]], np.ones(5), np.array([0, 1, 2, 2, 0]), ("animal", "sheep", "Car"))
+    scorer.update_boxes("a", truth, found)
+    cells = {(cell.labelled, cell.found) for cell in scorer.box_errors().confusion}
+    assert cells == {("sheep", "animal"), ("sheep", "sheep"), ("sheep", None), ("car", "car"), (None, "car")}
 
 
 def test_scores_do_not_depend_on_how_frames_are_shared_out():

@@ -20,9 +20,9 @@ def mask_scores(classes, truth, own, found):
 def test_masks_are_scored_by_name_with_the_background_and_without_ignored_pixels():
     classes, own = ("unlabelled", "bike", "car", "bump"), ("bicycle", "background", "tree", "car")
     scores = mask_scores(classes, [0, 0, 0, 1, 1, IGNORE], own, [1, 2, 3, 0, 1, 0])
-    assert scores["mIoU"] == pytest.approx(100 * (2 / 4 + 1 / 2 + 0) / 3)  # a car that is not there counts
+    assert scores["mIoU"] == pytest.approx(100 * (2 / 4 + 1 / 2) / 2)  # the stray car is a wrong pixel, and no class
     assert scores["mAcc"] == pytest.approx(100 * (2 / 3 + 1 / 2) / 2)
-    assert "mIoU/bump" not in scores
+    assert "mIoU/bump" not in scores and "mIoU/car" not in scores
 
 
 def test_without_a_background_a_foreign_class_is_wrong():

@@ -8,7 +8,10 @@ import numpy as np
 
 
 class Confusion:
-    """mIoU and mAcc in percent, from one matrix over all frames. The background is a class like any other."""
+    """mIoU and mAcc in percent, from one matrix over all frames. The background is a class like any other.
+
+    The means are over the classes that occur in the labels, so that no prediction can change which those are.
+    """
 
     def __init__(self, classes: Sequence[str]) -> None:
         self.classes = classes
@@ -30,6 +33,6 @@ class Confusion:
             return {}
         scores: dict[str, float] = {}
         for metric, totals in (("mIoU", true + self._counts.sum(axis=0)[:-1] - hits), ("mAcc", true)):
-            by_class = {f"{metric}/{self.classes[c]}": float(100 * hits[c] / totals[c]) for c in totals.nonzero()[0]}
+            by_class = {f"{metric}/{self.classes[c]}": float(100 * hits[c] / totals[c]) for c in true.nonzero()[0]}
             scores |= {metric: float(np.mean(list(by_class.values()))), **by_class}
         return scores
