@@ -87,6 +87,11 @@ def test_one_band_shows_as_it_is():
     [
         ({"method": "best"}, "auto or network"),
         ({"levels": (5, 5)}, "lower first"),
+        ({"levels": 5}, "two numbers"),
+        ({"levels": ("a", "b")}, "two numbers"),
+        ({"method": ["auto"]}, "auto or network"),
+        ({"model": 3}, "name or file"),
+        ({"device": 0}, "such as 'cpu'"),
         ({"valid": np.ones((2, 2))}, "shape"),
         ({"model": "homography"}, "a fusion model is needed"),
     ],

@@ -9,9 +9,11 @@ from pydantic import BaseModel, ConfigDict, NonNegativeFloat
 from torch import Tensor
 from torch.nn import functional
 
-from mosaic_ir.fusion.network import box_blur, sobel
+from mosaic_ir.fusion.torch_operations import box_blur, sobel
 
-AIM = 1.25  # of the thermal contrast: a warm thing on a bright ground cannot get all of it, so the others get more
+TARGET_CONTRAST = (
+    1.25  # of the thermal contrast: a warm thing on a bright ground cannot get all of it, so the others get more
+)
 WARM = 0.08  # the excess over its surroundings from which a thing counts as warm
 
 
@@ -52,6 +54,8 @@ def _edges_kept(own: tuple[Tensor, Tensor], own_size: Tensor, source: tuple[Tens
 
 def _warmth_lost(fused: Tensor, thermal: Tensor) -> Tensor:
     coarse = functional.avg_pool2d(torch.cat([fused, thermal], 1), 4)
-    shown, felt = (coarse - box_blur(coarse, 4)).unbind(1)
-    warm = (felt / WARM - 1).clamp(0, 1)
-    return (warm * (AIM * felt - shown).relu()).sum() / ((warm * felt).sum() + 1e-3 * felt.numel())
+    shown, thermal_excess = (coarse - box_blur(coarse, 4)).unbind(1)
+    warm = (thermal_excess / WARM - 1).clamp(0, 1)
+    return (warm * (TARGET_CONTRAST * thermal_excess - shown).relu()).sum() / (
+        (warm * thermal_excess).sum() + 1e-3 * thermal_excess.numel()
+    )

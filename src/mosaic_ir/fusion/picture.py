@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from itertools import product
+from numbers import Real
 from pathlib import Path
 from typing import Literal
 
@@ -36,9 +37,12 @@ def fuse(
     """
     if not isinstance(pair, Pair):
         raise MosaicError(f"fuse takes a Pair, not a {type(pair).__name__}. Use read_pair(...) or Pair(rgb, thermal).")
-    if valid is not None and np.shape(valid) != pair.size_hw:
-        raise MosaicError(f"{pair.name}: `valid` must have the pair's shape {pair.size_hw}, not {np.shape(valid)}.")
+    if valid is not None and (not isinstance(valid, np.ndarray) or valid.shape != pair.size_hw):
+        raise MosaicError(f"{pair.name}: `valid` must be an array of the pair's shape {pair.size_hw}.")
     check_levels(levels)
+    levels = None if levels is None else (float(levels[0]), float(levels[1]))
+    if not isinstance(device, str):
+        raise MosaicError(f"`device` must be a name such as 'cpu' or 'cuda', not {device!r}.")
     runner = load_runner(model_for(method, model), device)
     pair, valid = pair.aligned(), None if valid is None else np.asarray(valid, bool)
     if pair.thermal is None:
@@ -56,13 +60,19 @@ def fuse(
 
 
 def check_levels(levels: Levels | None) -> None:
-    if levels is not None and not -np.inf < levels[0] < levels[1] < np.inf:
-        raise MosaicError(f"the thermal levels must be two numbers, the lower first, not {levels[0]} and {levels[1]}.")
+    if levels is None:
+        return
+    numbers = isinstance(levels, tuple | list | np.ndarray) and np.iterable(levels)
+    numbers = numbers and len(levels) == 2 and all(isinstance(level, Real) for level in levels)
+    if not (numbers and -np.inf < levels[0] < levels[1] < np.inf):
+        raise MosaicError(f"the thermal levels must be two numbers, the lower first, not {levels!r}.")
 
 
 def model_for(method: str, model: str | Path | None) -> str:
-    if method not in MODELS:
+    if not isinstance(method, str) or method not in MODELS:
         raise MosaicError(f"there is no fusion method {method!r}. Choose {' or '.join(MODELS)}.")
+    if not isinstance(model, str | Path | None):
+        raise MosaicError(f"`model` must be a model's name or file, not a {type(model).__name__}.")
     return str(model or MODELS[method])
 
 

@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from mosaic_ir.errors import MosaicError
+from mosaic_ir.extras import require
+from mosaic_ir.fusion.numpy_operations import NumpyOperations
 from mosaic_ir.fusion.weight_maps import fuse_by_maps
 from mosaic_ir.models.model_file import find_model, read_model
 from mosaic_ir.models.onnx_file import open_session, read_onnx
@@ -29,6 +31,7 @@ def _runner(path: Path, _modified: int, device: str) -> Runner:
     model = read_model(path, "fusion")
     if model.config.get("form") == "maps" and device in ("auto", "cpu"):
         return _on_numpy(path, model.weights)
+    require("train", f"fusion on {device}" if model.config.get("form") == "maps" else "the dense fusion network")
     return _on_torch(path, device)
 
 
@@ -36,7 +39,7 @@ def _on_numpy(path: Path, weights: dict[str, np.ndarray]) -> Runner:
     # glibc hands a frame's temporaries back to the system and faults them in again, which costs as much as fusing.
     # Freeing one larger block, never touched, raises its threshold for that (see mallopt(3)).
     np.empty(30 << 20, np.uint8)
-    run = partial(fuse_by_maps, {key: value.astype(np.float32) for key, value in weights.items()})
+    run = partial(fuse_by_maps, NumpyOperations(weights))
     trial = np.eye(8, dtype=np.float32)
     with suppress(KeyError, ValueError):
         if np.isfinite(run(trial, trial)).all():

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from mosaic_ir import fusion
+from mosaic_ir.batch.folder import output_folder
 from mosaic_ir.batch.runner import run_batch
 from mosaic_ir.batch.settings import input_settings, model_settings
 from mosaic_ir.batch.video_spool import VideoSpool
@@ -71,29 +72,27 @@ def fuse(
 
     videos = [VIDEO] if spool else []
     levels = how.levels and list(how.levels)
-    finished = run_batch(
-        source,
-        out,
-        settings={"command": "fuse", "levels": levels, "format": how.suffix}
-        | model_settings(model)
-        | input_settings(inputs),
-        process=process,
-        write=write,
-        record=Fused,
-        files_of=lambda record: record.files,
-        summaries=[*videos, "index.html"],
-        overwrite=overwrite,
-        resume=resume,
-    )
-    if finished is None:
-        return []
-    names = [record.name for record in finished.records]
-    if spool and fps:
-        spool.finish(names, fps)
-    frames = (record.frame for record in finished.records if record.frame)
-    facts = {"Frames": len(names), "Model": Path(model).name}
-    page = Page("Fusion", facts, frames, finished.problems, notes=finished.notes, files=videos, inputs=source.files)
-    write_page(out, page)
+    with output_folder(out, source.files, overwrite=overwrite, resume=resume) as folder:
+        finished = run_batch(
+            source,
+            folder,
+            settings={"command": "fuse", "levels": levels, "format": how.suffix}
+            | model_settings(model)
+            | input_settings(inputs),
+            process=process,
+            write=write,
+            record=Fused,
+            files_of=lambda record: record.files,
+        )
+        if finished is None:
+            return []
+        names = [record.name for record in finished.records]
+        if spool and fps:
+            spool.finish(names, fps)
+        frames = (record.frame for record in finished.records if record.frame)
+        facts = {"Frames": len(names), "Model": Path(model).name}
+        page = Page("Fusion", facts, frames, finished.problems, notes=finished.notes, files=videos, inputs=source.files)
+        write_page(out, page)
     say(f"Frames: {len(names)}. See {out / 'index.html'}")
     return finished.problems
 

@@ -8,9 +8,9 @@ from itertools import chain
 from pathlib import Path
 
 from mosaic_ir import stitching
+from mosaic_ir.batch.folder import output_folder
 from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.formats.video import VideoWriter
-from mosaic_ir.formats.writing import claim_output
 from mosaic_ir.inference import loading
 from mosaic_ir.jobs.stitch.outputs import VIDEO, write_panorama, write_video_page
 from mosaic_ir.jobs.stitch.videos import in_step
@@ -43,13 +43,13 @@ def stitch(inputs: Inputs, out: Path, plan: StitchOptions, *, overwrite: bool = 
     videos = open_videos(inputs)
     sources = videos if len(videos) > 1 else [open_source(inputs)]
     files = [file for source in sources for file in source.files]
-    claim_output(out, [*files, *models, *filter(None, [plan.layout])], overwrite=overwrite)
-    if len(sources) > 1:
-        problems = _videos(sources, files, out, plan, layout)
-    elif sources[0].fps:
+    if len(sources) == 1 and sources[0].fps:
         raise MosaicError(f"{inputs} is one recording. Give a folder with a video for each camera, or still views.")
-    else:
-        problems = _stills(sources[0], out, plan, layout)
+    with output_folder(out, [*files, *models, *filter(None, [plan.layout])], overwrite=overwrite):
+        if len(sources) > 1:
+            problems = _videos(sources, files, out, plan, layout)
+        else:
+            problems = _stills(sources[0], out, plan, layout)
     for note in dict.fromkeys(note for source in sources for note in source.notes):
         say(note)
     say(f"See {out / 'index.html'}")

@@ -13,7 +13,7 @@ import numpy as np
 from mosaic_ir.errors import Problem
 from mosaic_ir.formats.bands import write_thermal
 from mosaic_ir.formats.images import write_image
-from mosaic_ir.jobs.predict.lists import list_names, write_lists
+from mosaic_ir.jobs.predict.lists import write_lists
 from mosaic_ir.jobs.predict.outputs import write_prediction
 from mosaic_ir.report.drawing import Tint, heat_picture
 from mosaic_ir.report.page import Page, ReportFrame, Table, write_frame, write_page
@@ -27,10 +27,6 @@ if TYPE_CHECKING:
     from mosaic_ir.inference.predictor import Predictor
 
 VIDEO, LAYOUT = "fused.webm", "layout.json"
-_EVER_WRITTEN = (
-    *("fused.png", "rgb.png", "thermal.tiff", "valid.png", VIDEO, *list_names(boxes=True, hotspots=False)),
-    *("masks/panorama.png", "saliency/panorama.png", "overlays/panorama.jpg", f"report/{'[0-9a-f]' * 16}-*"),
-)
 
 
 def write_panorama(
@@ -47,7 +43,6 @@ def write_panorama(
     """The pictures, the layout, what `predictor` finds, and last the page."""
     pair, facts = panorama.pair, _facts(panorama.layout)
     prediction = predictor.predict(pair, min_score=min_score) if predictor else None
-    (out / "index.html").unlink(missing_ok=True)  # an earlier page must not vouch for a mix of old and new files
     pictures = {"fused.png": panorama.fused, "rgb.png": pair.rgb, "valid.png": panorama.valid * np.uint8(255)}
     files = [name for name, picture in pictures.items() if picture is not None]
     for name, picture in pictures.items():
@@ -66,12 +61,11 @@ def write_panorama(
             "mask_classes": predictor.mask_classes,
         }
         files += write_lists(out, [record], predictor.box_classes, info)
-        frame, assets = record.frame, record.files
+        frame = record.frame
         facts["Model"] = predictor.name
     else:
-        frame, assets = _plain_frame(out, panorama), []
+        frame = _plain_frame(out, panorama)
     frames = [*filter(None, [frame]), _seams_frame(out, panorama)]
-    _remove_others(out, [*files, *assets, *(file for frame in frames for file in frame.files)])
     if pair.thermal and pair.thermal.measured:
         notes = [
             *notes,
@@ -86,7 +80,6 @@ def write_video_page(
     out: Path, layout: Layout, count: int, notes: Sequence[str], problems: Sequence[Problem], inputs: Sequence[Path]
 ) -> None:
     write_layout(out / LAYOUT, layout)
-    _remove_others(out, [VIDEO])
     facts = _facts(layout) | {"Frames": count}
     write_page(out, Page("Wide video", facts, (), problems, [_table(layout)], notes, [VIDEO, LAYOUT], inputs=inputs))
 
@@ -124,9 +117,3 @@ def _table(layout: Layout) -> Table:
         warp = "none" if view.warp is None else f"up to {np.linalg.norm(view.warp, axis=2).max():.1f} px"
         rows.append((view.name, f"{x:.0f}, {y:.0f}", f"{area / max(1, areas.sum()):.0%}", warp))
     return Table("Views", ("View", "Centre", "Share of the picture", "Local warp"), rows)
-
-
-def _remove_others(out: Path, kept: Sequence[str]) -> None:
-    """What an earlier run wrote and this one did not would pass for part of this result."""
-    for path in {path for pattern in _EVER_WRITTEN for path in out.glob(pattern)} - {out / name for name in kept}:
-        path.unlink()

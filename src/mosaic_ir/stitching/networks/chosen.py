@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 
 from mosaic_ir.errors import MosaicError
+from mosaic_ir.extras import require
 from mosaic_ir.models.model_file import read_model
 
 
@@ -24,12 +25,14 @@ class Networks:
 
 def choose_networks(method: str, folder: str | Path | None) -> Networks:
     """The models in a training run's folder, known by their kind and not their name, and bundled ones for the rest."""
+    if method == "network":
+        require("train", "--method network")
     if folder is None:
         return Networks()
     if method != "network":
         raise MosaicError(f"--method {method} runs none of the networks in {folder}. Add --method network.")
     way_out = "Give --networks the folder that `mosaic train` wrote."
-    if not Path(folder).is_dir():
+    if not isinstance(folder, str | Path) or not Path(folder).is_dir():
         raise MosaicError(f"{folder} is no folder. {way_out}")
     kinds = [field.name for field in fields(Networks)]
     found: dict[str, Path] = {}
