@@ -1,10 +1,10 @@
-"""The shape of a MOSAIC network. The defaults are the paper's; a preset changes sizes, never the code path."""
+"""The shape of a MOSAIC network. The defaults are the paper's."""
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 PATCH = 16
 STAGES = 4
@@ -20,16 +20,18 @@ class Config(BaseModel):
     mask_classes: tuple[str, ...] = ()
     saliency: bool = False
 
-    vit: str = "dinov2-base"  # a key of perception.vit.SHAPES
+    vit: str | None = "dinov2-base"  # a key of perception.vit.SHAPES; with none, the pool is the whole backbone
     vit_input: Literal["thermal", "visible", "both"] = "thermal"
     rank: NonNegativeInt = 0  # of the ViT's low-rank updates; with 0, thawing tunes all of it
     drop_path: float = Field(default=0.3, ge=0, lt=1)
 
     adapter: bool = True  # the pool and the enhancer
+    pool: Literal["plain", "resnet"] = "plain"  # resnet: residual stages, which start from ResNet-18's weights
     stem_width: PositiveInt = 64
     pool_width: int = Field(default=64, gt=0, multiple_of=4)
     pyramid_widths: tuple[PositiveInt, PositiveInt, PositiveInt] = (128, 256, 256)
     dfs: bool = True
+    dfs_form: Literal["convolution", "correlation"] = "convolution"
     dfs_reach: NonNegativeFloat = 12.0  # pixels
     fafb_channel: bool = True
     fafb_spatial: bool = True
@@ -41,13 +43,16 @@ class Config(BaseModel):
     cfe_residual: bool = True
     detail: bool = False  # the heads also take the pool's stride-4 and stride-8 features
 
+    heads: Literal["paper", "fpn"] = "paper"  # Cascade R-CNN and SETR, or one-stage heads on a pyramid of the pool
+    fpn_widths: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt] = (48, 96, 128, 128)
+
     neck_input: PositiveInt | None = None  # narrows the tokens before the pyramid
     neck_width: PositiveInt = 256
     rpn_convs: PositiveInt = 2
     anchor_size: PositiveInt = 32  # at stride 4, doubling with each level
     anchor_ratios: tuple[float, ...] = (0.5, 1.0, 2.0)  # height over width
     anchor_iou: tuple[float, float] = (0.3, 0.7)  # background below the first, object from the second
-    candidates: PositiveInt = 3000  # boxes that enter the proposals' NMS
+    candidates: PositiveInt = 3000  # boxes that enter the first NMS
     proposals: PositiveInt = 1000
     frame_factor: PositiveInt = 1  # prediction takes this many times as many of both: a frame holds more than a crop
     rois: PositiveInt = 512  # sampled per training image
@@ -61,7 +66,17 @@ class Config(BaseModel):
 
     @property
     def detail_widths(self) -> tuple[int, ...]:
-        return (self.pool_width, self.pyramid_widths[0]) if self.detail and self.adapter else ()
+        """Of the pool's maps that the heads take."""
+        count = 4 if self.heads == "fpn" else 2 * self.detail
+        return (self.pool_width, *self.pyramid_widths)[:count] if self.adapter else ()
+
+    @model_validator(mode="after")
+    def _has_what_its_heads_read(self) -> Self:
+        if self.heads == "fpn" and not self.adapter:
+            raise ValueError("heads=fpn reads the pool, so it needs adapter=true")
+        if self.heads == "paper" and not self.vit:
+            raise ValueError("the paper's heads read the ViT, so without one set heads=fpn")
+        return self
 
 
 _SMALL: dict[str, Any] = {
@@ -94,9 +109,21 @@ _SMALL: dict[str, Any] = {
     "mla_width": 96,
     "branch_width": 48,
 }
+_FAST: dict[str, Any] = {
+    "size": 640,
+    "vit": None,
+    "pool": "resnet",
+    "pyramid_widths": (128, 256, 192),
+    "dfs_form": "correlation",
+    "dfs_reach": 16,
+    "heads": "fpn",
+    "candidates": 600,
+}
 PRESETS: dict[str, dict[str, Any]] = {
     "base": {},
     "small": _SMALL,
+    "fast": _FAST,
+    "hybrid": _FAST | {key: _SMALL[key] for key in _SMALL if key.startswith(("vit", "rank", "drop_path", "cfe"))},
     "tiny": _SMALL
     | {
         "size": 128,

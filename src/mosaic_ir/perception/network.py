@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Self
 
 import torch
@@ -9,9 +10,11 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from mosaic_ir.perception.backbone import Backbone
+from mosaic_ir.perception.backbone import Backbone, Features
 from mosaic_ir.perception.config import MULTIPLE, Config
 from mosaic_ir.perception.heads.cascade import Cascade
+from mosaic_ir.perception.heads.fpn import FeaturePyramid, MaskHead
+from mosaic_ir.perception.heads.one_stage import OneStage
 from mosaic_ir.perception.heads.setr import Setr
 from mosaic_ir.perception.vit import Linear
 
@@ -21,11 +24,18 @@ class Mosaic(nn.Module):
         super().__init__()
         self.config = config
         self.backbone = Backbone(config)
-        width = self.backbone.width
-        self.detector = Cascade(width, config) if config.box_classes else None
-        self.segmenter = Setr(width, config, len(config.mask_classes)) if config.mask_classes else None
-        self.saliency = Setr(width, config, 1) if config.saliency else None
+        width, fpn = self.backbone.width, config.heads == "fpn"
+        self.neck = FeaturePyramid(width, config) if fpn else None
+        self.detector = (OneStage(config) if fpn else Cascade(width, config)) if config.box_classes else None
+        dense = partial(MaskHead, config) if fpn else partial(Setr, width, config)
+        self.segmenter = dense(len(config.mask_classes)) if config.mask_classes else None
+        self.saliency = dense(1) if config.saliency else None
         self.to(memory_format=torch.channels_last)
+
+    def features(self, bands: Tensor, valid: Tensor | None = None) -> Features:
+        """What the heads read."""
+        features = self.backbone(bands, valid)
+        return self.neck(features) if self.neck else features
 
     def forward(self, bands: Tensor) -> dict[str, Tensor]:
         """From scaled bands (B, 4, H, W) of any size to the outputs of `inference.backend.Raw`, by name.
@@ -35,7 +45,7 @@ class Mosaic(nn.Module):
         padding, valid = (0, -bands.shape[3] % MULTIPLE, 0, -bands.shape[2] % MULTIPLE), None
         if any(padding):
             bands, valid = F.pad(bands, padding), F.pad(torch.ones_like(bands[:, 0]), padding)
-        features = self.backbone(bands, valid)
+        features = self.features(bands, valid)
         outputs = self.detector(features)._asdict() if self.detector else {}
         if self.segmenter:
             outputs["mask_logits"] = self.segmenter(features)[0]
@@ -45,8 +55,8 @@ class Mosaic(nn.Module):
 
     def compile_parts(self) -> None:
         """The backbone and the dense heads hold nearly all the arithmetic, and their shapes seldom change."""
-        parts: list[nn.Module | None] = [self.backbone, self.segmenter, self.saliency]
-        if self.detector:
+        parts: list[nn.Module | None] = [self.backbone, self.neck, self.segmenter, self.saliency]
+        if isinstance(self.detector, Cascade):
             parts += [self.detector.pyramid, self.detector.rpn, *self.detector.stages]
         for part in filter(None, parts):
             part.compile()

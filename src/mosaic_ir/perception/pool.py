@@ -8,6 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from mosaic_ir.perception import resnet
 from mosaic_ir.perception.config import Config
 from mosaic_ir.perception.layers import ChannelNorm, cell_centres, conv_bn_relu, per_cell
 
@@ -99,12 +100,16 @@ class PerceptionFusion(nn.Module):
 class Pool(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
-        self.rgb_stem = stem(3, config.stem_width, config.pool_width)
-        self.thermal_stem = stem(1, config.stem_width, config.pool_width)
-        self.sampling = DeformableSampling(config.pool_width, config.dfs_reach / STRIDE) if config.dfs else None
+        width, self.residual = config.pool_width, config.pool == "resnet"
+        self.rgb_stem, self.thermal_stem = (
+            resnet.stem(inputs, width) if self.residual else stem(inputs, config.stem_width, width) for inputs in (3, 1)
+        )
+        convolved = config.dfs and config.dfs_form == "convolution"
+        self.sampling = DeformableSampling(width, config.dfs_reach / STRIDE) if convolved else None
         self.fusion = PerceptionFusion(config)
-        widths = (config.pool_width, *config.pyramid_widths)
-        self.pyramid = nn.ModuleList(conv_bn_relu(inputs, outputs, 2) for inputs, outputs in pairwise(widths))
+        widths = (width, *config.pyramid_widths)
+        plain = (conv_bn_relu(inputs, outputs, 2) for inputs, outputs in pairwise(widths))
+        self.pyramid = resnet.stages(widths) if self.residual else nn.ModuleList(plain)
 
     def forward(self, bands: Tensor) -> list[Tensor]:
         """Maps at strides 4, 8, 16 and 32."""
@@ -112,6 +117,6 @@ class Pool(nn.Module):
         if self.sampling:
             rgb = self.sampling(rgb, thermal)
         maps = [self.fusion(rgb, thermal)]
-        for halve in self.pyramid:
-            maps.append(halve(maps[-1]))
-        return maps
+        for stage in self.pyramid:
+            maps.append(stage(maps[-1]))
+        return maps[1:] if self.residual else maps  # whose first stage keeps the stride

@@ -17,7 +17,8 @@ VIT = "backbone.vit."
 
 
 def to_file(network: Mosaic) -> ModelFile:
-    repository, state = network.backbone.vit.shape.hub, network.state_dict()
+    vit, state = network.backbone.vit, network.state_dict()
+    repository = vit.shape.hub if vit else None
     hub = _shareable(repository) if repository else {}
     if not hub or not all(np.array_equal(value, state[key].cpu().numpy()) for key, value in hub.items()):
         return ModelFile(KIND, {"network": network.config.model_dump(mode="json")}, weights_of(network))

@@ -11,7 +11,7 @@ from torchvision.ops import StochasticDepth
 
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.perception.config import PATCH, STAGES, Config
-from mosaic_ir.perception.layers import attend
+from mosaic_ir.perception.layers import attend, cell_centres
 
 LOW_RANK = (".down", ".up")  # how the names of low-rank updates end
 BANDS = {"visible": slice(0, 3), "thermal": slice(3, 4), "both": slice(0, 4)}
@@ -120,7 +120,7 @@ class ViT(nn.Module):
         if config.vit not in SHAPES:
             raise MosaicError(f"there is no ViT called {config.vit}. Set model.vit to one of {', '.join(SHAPES)}.")
         self.shape = shape = SHAPES[config.vit]
-        self.bands = BANDS[config.vit_input]
+        self.bands, self.frame_side = BANDS[config.vit_input], config.size
         self.patch = nn.Conv2d(self.bands.stop - self.bands.start, shape.width, PATCH, PATCH)
         self.positions = nn.Parameter(0.02 * torch.randn(1, shape.positions, shape.positions, shape.width))
         self.prefix = None if shape.window else nn.Parameter(0.02 * torch.randn(1, 1, shape.width))
@@ -149,11 +149,10 @@ class ViT(nn.Module):
 
     def _positions(self, height: int, width: int) -> Tensor:
         table = self.positions.permute(0, 3, 1, 2)
-        if not self.training:
+        share = max(height, width) * PATCH / self.frame_side
+        if not self.training or share >= 1:
             return F.interpolate(table, (height, width), mode="bicubic")
-        # A crop stands for part of a frame, so it takes part of a larger table. Whole frames then look no different.
-        rows, columns = (
-            int(torch.randint(side, max(side, self.shape.positions + 4) + 1, ())) for side in (height, width)
-        )
-        top, left = int(torch.randint(rows - height + 1, ())), int(torch.randint(columns - width + 1, ()))
-        return F.interpolate(table, (rows, columns), mode="bicubic")[..., top : top + height, left : left + width]
+        # A crop stands for part of a frame, so it takes that part of the table. Whole frames then look no different.
+        middle = (1 - share) * (2 * torch.rand(2, device=table.device) - 1)
+        grid = middle + share * cell_centres(table, height, width)
+        return F.grid_sample(table, grid[None], "bicubic", "border", align_corners=False)

@@ -6,23 +6,24 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
-from mosaic_ir.classes import match_classes
+from mosaic_ir.classes import IGNORE, match_classes
 from mosaic_ir.datasets.layouts import open_dataset
-from mosaic_ir.datasets.sample import IGNORE, Dataset, Example, Sample
+from mosaic_ir.datasets.sample import Dataset, Example, Sample
 from mosaic_ir.datasets.splits import training_samples, validation_split
 from mosaic_ir.errors import MosaicError
 
-SURVEYED = 2000  # frames per data set that are read ahead, for the shares of the classes
+SURVEYED = 400  # frames per data set that are read ahead, for the shares of the classes
 MOST_REPEATS = 5
 
 
 class LabelledFrames:
     def __init__(self, folders: Sequence[Path], tasks: Sequence[str] | None, balance: float, hold_out: float) -> None:
         self.datasets = [open_dataset(folder) for folder in folders]
-        self.validation: list[tuple[Dataset, Sample]] = []
+        self.validation: list[list[Sample]] = []
         self.training = [self._split(dataset, hold_out) for dataset in self.datasets]
         found = {part for samples in self.training for sample in samples for part in sample.parts} - {"rgb", "thermal"}
         self.tasks = set(tasks or found)
@@ -41,7 +42,8 @@ class LabelledFrames:
         return sum(map(len, self.training))
 
     def draw(self, source: int, rng: Generator) -> Example:
-        return self._load(source, rng.choice(len(self.training[source]), p=self._chances[source]))
+        samples = self.training[source]
+        return self.load(source, samples[rng.choice(len(samples), p=self._chances[source])])
 
     def focus(self, example: Example, rng: Generator, mask_classes: Sequence[int] | None = None) -> np.ndarray | None:
         """A point (x, y) on one of the frame's objects, or on one of `mask_classes`. Rare classes are likelier."""
@@ -53,38 +55,41 @@ class LabelledFrames:
         if example.mask is not None:
             coarse = example.mask[::4, ::4]
             for label in np.intersect1d(
-                coarse, range(1, len(self.mask_classes)) if mask_classes is None else mask_classes
+                np.flatnonzero(np.bincount(coarse.ravel())),
+                range(1, len(self.mask_classes)) if mask_classes is None else mask_classes,
             ):
                 points.append(4 * rng.choice(np.argwhere(coarse == label))[::-1])
                 rarities.append(self._rarity[len(self.box_classes) + int(label)])
         return rng.choice(points, p=np.sqrt(rarities) / np.sqrt(rarities).sum()) if points else None
 
-    def masked(self) -> Iterator[Example]:
+    def masked(self, source: int, most: int) -> Iterator[Example]:
         """The frames that have masks, or an even part of them."""
-        for source, samples in enumerate(self.training):
-            indices = [index for index, sample in enumerate(samples) if "mask" in sample.parts]
-            yield from (self._load(source, index) for index in indices[:: len(indices) // SURVEYED + 1])
+        samples = [sample for sample in self.training[source] if "mask" in sample.parts]
+        return (self.load(source, sample) for sample in samples[:: len(samples) // most + 1])
 
     def _split(self, dataset: Dataset, hold_out: float) -> list[Sample]:
         samples = training_samples(dataset)
         if name := validation_split(dataset):
-            self.validation += [(dataset, sample) for sample in dataset.splits[name]]
-        elif hold_out:  # in runs of ten, because neighbouring frames look alike
+            self.validation.append(dataset.splits[name])
+        else:  # in runs of ten, because neighbouring frames look alike
             held = np.diff(np.floor(np.arange(len(samples) // 10 + 2) * hold_out + 0.5)).repeat(10) > 0
-            self.validation += [(dataset, sample) for sample, out in zip(samples, held, strict=False) if out]
+            self.validation.append([sample for sample, out in zip(samples, held, strict=False) if out])
             samples = [sample for sample, out in zip(samples, held, strict=False) if not out]
         return samples
 
-    def _load(self, source: int, index: int) -> Example:
-        dataset, example = self.datasets[source], self.training[source][index].load()
+    def _box_table(self, source: int) -> np.ndarray:
+        return np.array(match_classes(self.datasets[source].box_classes, self.box_classes), np.int64)
+
+    def load(self, source: int, sample: Sample) -> Example:
+        """With its labels numbered as the run's classes."""
+        dataset, example = self.datasets[source], sample.load()
         boxes = mask = None
         if self.box_classes and example.boxes is not None:
-            table = np.array(match_classes(dataset.box_classes, self.box_classes), np.int64)
-            boxes = replace(example.boxes, labels=table[example.boxes.labels])
+            boxes = replace(example.boxes, labels=self._box_table(source)[example.boxes.labels])
         if self.mask_classes and example.mask is not None:
             table = np.full(256, IGNORE, np.uint8)
             table[: len(dataset.mask_classes)] = np.array(match_classes(dataset.mask_classes, self.mask_classes))
-            mask = table[example.mask]
+            mask = cv2.LUT(example.mask, table)
         return Example(example.pair, boxes, mask, example.saliency if "saliency" in self.tasks else None)
 
     def _survey(self, balance: float) -> None:
@@ -93,10 +98,12 @@ class LabelledFrames:
         self.pixel_counts = np.zeros(masked)
         shown = [np.zeros((len(samples), boxed + masked), bool) for samples in self.training]
         for source, samples in enumerate(self.training):
-            for index in range(0, len(samples), len(samples) // SURVEYED + 1):
-                if not balance and not (masked and "mask" in samples[index].parts):
+            for index, sample in enumerate(samples):
+                if boxed and sample.boxes is not None:
+                    shown[source][index, self._box_table(source)[sample.boxes.labels]] = True
+                if index % (len(samples) // SURVEYED + 1) or not (balance or (masked and "mask" in sample.parts)):
                     continue
-                example = self._load(source, index)
+                example = self.load(source, sample)
                 if example.boxes is not None:
                     shown[source][index, example.boxes.labels] = True
                 if example.mask is not None:

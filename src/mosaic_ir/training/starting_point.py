@@ -12,7 +12,7 @@ from mosaic_ir.classes import match_classes
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.models.model_file import read_model
 from mosaic_ir.models.tensors import load_weights
-from mosaic_ir.perception import pretrained, storage, vitdet
+from mosaic_ir.perception import pretrained, resnet, storage, vitdet
 from mosaic_ir.perception.config import PRESETS, Config
 from mosaic_ir.perception.network import Mosaic
 from mosaic_ir.perception.pretrained import Weights
@@ -33,6 +33,7 @@ def starting_network(preset: str, changes: dict[str, Any], start_from: str | Non
 def _from_vitdet(config: Config, start_from: str) -> tuple[Mosaic, str]:
     network = Mosaic(config)
     vit, detector = vitdet.read_checkpoint(Path(start_from))
+    assert network.backbone.vit
     pretrained.initialise(network.backbone.vit, vit, start_from)
     if network.detector:
         fresh = {key: value.numpy() for key, value in network.detector.state_dict().items()}
@@ -45,10 +46,14 @@ def _from_vitdet(config: Config, start_from: str) -> tuple[Mosaic, str]:
 def _from_model(changes: dict[str, Any], start_from: str) -> tuple[Mosaic, str]:
     file = read_model(start_from, storage.KIND)
     before = storage.config_of(file, start_from)
-    network = Mosaic(Config(**before.model_dump() | changes))
+    config = Config(**before.model_dump() | changes)
+    grown = config.vit and not before.vit  # a ViT joins a trained pool, and at first changes nothing
+    network = _from_hub(config)[0] if grown else Mosaic(config)
     fresh = {key: value.numpy() for key, value in network.state_dict().items()}
     weights = storage.all_weights(file, start_from)
-    if network.config.rank != before.rank:
+    if grown:
+        weights = {key: value for key, value in fresh.items() if not key.startswith(HEADS)} | weights
+    elif config.rank != before.rank:
         weights = _folded(weights) | {key: value for key, value in fresh.items() if key.endswith(LOW_RANK)}
     kept = {key: value for key, value in weights.items() if not key.startswith(HEADS)}
     classes = [(getattr(before, kind), getattr(network.config, kind)) for kind in ("box_classes", "mask_classes")]
@@ -65,10 +70,14 @@ def _from_hub(config: Config) -> tuple[Mosaic, str]:
     network = Mosaic(config)
     if config.vit == "vitdet-base":
         raise MosaicError(f"ViTDet's weights are not on the hub. Download {vitdet.FILE}, and set start_from to it.")
-    if not (repository := network.backbone.vit.shape.hub):
-        return network, "all random"
-    pretrained.initialise(network.backbone.vit, pretrained.hub_weights(repository), repository)
-    return network, f"the ViT from {repository}, the rest random"
+    vit, adapter, parts = network.backbone.vit, network.backbone.adapter, []
+    if vit and (repository := vit.shape.hub):
+        pretrained.initialise(vit, pretrained.hub_weights(repository), repository)
+        parts.append(f"the ViT from {repository}")
+    if adapter and config.pool == "resnet" and (config.pool_width, *config.pyramid_widths[:2]) == resnet.WIDTHS:
+        pretrained.initialise_pool(adapter.pool)
+        parts.append(f"the pool from {resnet.HUB}")
+    return network, ", ".join([*parts, "the rest random"]) if parts else "all random"
 
 
 def _folded(weights: Weights) -> Weights:

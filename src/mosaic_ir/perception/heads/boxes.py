@@ -10,12 +10,21 @@ import torch.nn.functional as F
 from torch import Tensor
 
 NMS_ROUNDS = 8
+MOST_DETECTIONS = 100
 PADDING, IGNORED = -1, -2
 
 
 class Targets(NamedTuple):
     boxes: Tensor  # (B, G, 4) xyxy
     labels: Tensor  # (B, G): a class, PADDING or IGNORED
+
+
+class Found(NamedTuple):
+    """MOST_DETECTIONS rows per image, by falling score. Rows with a score of zero are filling."""
+
+    boxes: Tensor
+    scores: Tensor
+    labels: Tensor
 
 
 def area(boxes: Tensor) -> Tensor:

@@ -17,7 +17,6 @@ from mosaic_ir.perception.heads.pyramid import BINS, RoiPooler, SimplePyramid
 from mosaic_ir.perception.layers import conv_norm_relu
 
 NMS_IOU = 0.5
-MOST_DETECTIONS = 100
 
 
 class Rule(NamedTuple):
@@ -27,14 +26,6 @@ class Rule(NamedTuple):
 
 
 RULES = (Rule(0.5, 1.0, (10, 5)), Rule(0.6, 0.5, (20, 10)), Rule(0.7, 0.25, (30, 15)))
-
-
-class Found(NamedTuple):
-    """MOST_DETECTIONS rows per image, by falling score. Rows with a score of zero are filling."""
-
-    boxes: Tensor
-    scores: Tensor
-    labels: Tensor
 
 
 class Stage(nn.Module):
@@ -61,7 +52,7 @@ class Cascade(nn.Module):
         self.rpn = ProposalNetwork(config)
         self.stages = nn.ModuleList(Stage(config) for _ in RULES)
 
-    def forward(self, features: Features) -> Found:
+    def forward(self, features: Features) -> box.Found:
         height, width = (side * PATCH for side in features.stages[0].shape[2:])
         levels = self.pyramid(features)
         pooler = RoiPooler(levels, self.config.roi_size, self.config.roi_samples)
@@ -73,12 +64,12 @@ class Cascade(nn.Module):
             votes.append(logits.softmax(-1)[..., :-1])
         return self._select(boxes, torch.stack(votes).mean(0) * (real & (box.area(boxes) > 1))[..., None])
 
-    def _select(self, boxes: Tensor, class_scores: Tensor) -> Found:
+    def _select(self, boxes: Tensor, class_scores: Tensor) -> box.Found:
         classes = class_scores.shape[-1]
-        scores, index = box.topk_padded(class_scores.flatten(1), max(boxes.shape[1], 2 * MOST_DETECTIONS))
+        scores, index = box.topk_padded(class_scores.flatten(1), max(boxes.shape[1], 2 * box.MOST_DETECTIONS))
         boxes, labels = box.take(boxes, index // classes), index % classes
-        scores, index = box.topk_padded(scores * box.nms_keep(boxes, NMS_IOU, labels), MOST_DETECTIONS)
-        return Found(box.take(boxes, index), scores, labels.gather(1, index))
+        scores, index = box.topk_padded(scores * box.nms_keep(boxes, NMS_IOU, labels), box.MOST_DETECTIONS)
+        return box.Found(box.take(boxes, index), scores, labels.gather(1, index))
 
     def losses(self, features: Features, targets: box.Targets, labelled: Tensor) -> dict[str, Tensor]:
         """`labelled` (B,) is False for images whose boxes nobody drew."""

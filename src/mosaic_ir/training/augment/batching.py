@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import torch
 
-from mosaic_ir.datasets.sample import IGNORE
+from mosaic_ir.classes import IGNORE
 from mosaic_ir.perception.heads.boxes import PADDING
 from mosaic_ir.training.augment.crops import Crop
 from mosaic_ir.training.task import Batch
@@ -24,6 +24,7 @@ def collate(crops: Sequence[Crop]) -> Batch:
             [np.pad(crop.labels, (0, slots - len(crop.labels)), constant_values=PADDING) for crop in crops]
         ),
         "has_boxes": np.array([crop.has_boxes for crop in crops]),
+        "shift": np.stack([crop.shift for crop in crops]).astype(np.float32),
     }
     for kind in ("mask", "saliency"):
         arrays[kind] = np.stack([getattr(crop, kind) for crop in crops])

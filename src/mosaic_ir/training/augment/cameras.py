@@ -56,19 +56,6 @@ def blind_visible(size_hw: SizeHW, rng: Generator) -> np.ndarray:
     return cv2.add(haze, _noise(haze.shape, rng) * rng.uniform(0, 2), dtype=cv2.CV_8U)
 
 
-def invented_thermal(rgb: np.ndarray, salient: np.ndarray, rng: Generator) -> np.ndarray:
-    """A plausible thermal band for a photo: the same edges in other tones, with the salient thing mostly warmer."""
-    tones = cv2.transform(rgb.astype(np.float32), rng.normal(size=(1, 3)))
-    tones = cv2.GaussianBlur((tones - tones.mean()) / (tones.std() + 1), (0, 0), rng.uniform(0.6, 2.5))
-    tones = np.abs(tones) if rng.random() < 0.3 else tones
-    warmth = rng.choice([1, -1, 0], p=[0.75, 0.17, 0.08]) * rng.uniform(0.6, 4)
-    body = cv2.GaussianBlur(salient.astype(np.float32), (0, 0), rng.uniform(0.6, 2.5)) * (
-        0.3 + 1.4 * cloud(rgb.shape, rng)
-    )
-    x = rng.uniform(0.1, 1) * tones + warmth * body + rng.uniform(0, 4) * cloud(rgb.shape, rng)
-    return x.astype(np.float32)
-
-
 def cloud(shape: tuple[int, ...], rng: Generator) -> np.ndarray:
     """Smooth noise (H, W), mostly from 0 to 1."""
     octaves = [cv2.resize(rng.random((n, n), np.float32), (48, 48), interpolation=cv2.INTER_CUBIC) for n in (3, 6, 12)]
@@ -92,7 +79,7 @@ def _noise(shape: tuple[int, ...], rng: Generator) -> np.ndarray:
 def _optics(image: np.ndarray, rng: Generator) -> np.ndarray:
     height, width = image.shape[:2]
     if (choice := rng.random()) < 0.2:
-        coarser = rng.uniform(1.3, 2.5)
+        coarser = 1.3 + 2.7 * rng.random() ** 2
         return resized(resized(image, (int(height / coarser) + 1, int(width / coarser) + 1)), (height, width))
     if choice < 0.4:
         amount = rng.uniform(0.3, 1.5)

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from mosaic_ir.datasets.sample import IGNORE, Example
+from mosaic_ir.classes import IGNORE
+from mosaic_ir.datasets.sample import Example
 from mosaic_ir.geometry import SizeHW, box_areas, project, resizing, translation
 from mosaic_ir.models.scaling import resized, scale_thermal, scale_visible
 from mosaic_ir.perception.heads.boxes import IGNORED
-from mosaic_ir.training.augment import cameras
+from mosaic_ir.training.augment import cameras, inventions
 from mosaic_ir.training.augment.settings import Augment
 
 LEAST_SHOWN = 0.35  # a box of which the crop shows less is neither object nor background
+LEAST_SIDE = 5  # pixels: so is a box that is smaller both ways
+NO_KINDS = np.zeros(256, np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +32,42 @@ class Crop:
     mask: np.ndarray  # (H, W), IGNORE where unknown
     saliency: np.ndarray  # the same
     has_boxes: bool
+    shift: np.ndarray  # (x, y): how much further on the visible band shows a place; 0 where no one could tell
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """What all parts of a crop have in common."""
+
+    shift: np.ndarray = field(default_factory=lambda: np.zeros(2))
+    drop: Literal["rgb", "thermal"] | None = None
+    invent: bool = False
+    blind: bool = False  # an invented visible band shows nothing
+    smoke: bool = False
+
+    @classmethod
+    def draw(cls, augment: Augment, rng: Generator) -> Recording:
+        drop, invent, blind, smoke, reach = rng.random(5)
+        return cls(
+            rng.uniform(-1, 1, 2) * augment.offset * reach,
+            "rgb" if drop < augment.drop_rgb else "thermal" if drop < augment.drop_rgb + augment.drop_thermal else None,
+            invent < augment.invent,
+            blind < 0.5,
+            smoke < augment.smoke,
+        )
 
 
 def cut(
-    example: Example, frame_hw: SizeHW, crop_hw: SizeHW, focus_xy: np.ndarray | None, augment: Augment, rng: Generator
+    example: Example,
+    frame_hw: SizeHW,
+    crop_hw: SizeHW,
+    focus_xy: np.ndarray | None,
+    augment: Augment,
+    recording: Recording,
+    rng: Generator,
+    kinds: np.ndarray = NO_KINDS,
 ) -> Crop:
-    """`frame_hw` is the size at which the model would see the whole frame."""
+    """`frame_hw` is the size at which the model would see the whole frame. `kinds` says what each mask class is."""
     size_hw = example.pair.size_hw
     crop_from_frame = _placement(size_hw, frame_hw, crop_hw, focus_xy, augment, rng)
 
@@ -51,18 +86,22 @@ def cut(
         )
 
     # A frame that is to shrink much is averaged down first, since warping would alias.
-    zoom = min(1.0, 1.5 * np.abs(np.diag(crop_from_frame)[:2]).max())
+    zoom = min(1.0, 1.25 * np.abs(np.diag(crop_from_frame)[:2]).max())
     rgb, thermal = _recorded(
-        example, (max(round(size_hw[0] * zoom), 1), max(round(size_hw[1] * zoom), 1)), augment, rng
+        example, (max(round(size_hw[0] * zoom), 1), max(round(size_hw[1] * zoom), 1)), augment, recording, kinds, rng
     )
     bands = np.zeros((*crop_hw, 4), np.float32)
+    seen_twice = rgb is not None and thermal is not None and not (example.pair.rgb is None and recording.blind)
+    shift = recording.shift * seen_twice
     if rgb is not None:  # the labels stay with the thermal band
-        bands[..., :3] = band(rgb, rng.uniform(-1, 1, 2) * augment.offset * rng.random() ** 2 * (thermal is not None))
+        bands[..., :3] = band(rgb, shift)
     if thermal is not None:
         bands[..., 3] = band(thermal, np.zeros(2))
     valid = warp(np.ones(size_hw, np.uint8), crop_from_frame) > 0
     boxes, labels = _boxes(example, crop_from_frame, crop_hw)
-    return Crop(bands, valid, boxes, labels, label(example.mask), label(example.saliency), example.boxes is not None)
+    return Crop(
+        bands, valid, boxes, labels, label(example.mask), label(example.saliency), example.boxes is not None, shift
+    )
 
 
 def pasted(crop: Crop, donor: Crop, classes: list[int]) -> Crop:
@@ -76,25 +115,37 @@ def pasted(crop: Crop, donor: Crop, classes: list[int]) -> Crop:
     return replace(crop, bands=bands, mask=np.where(region, donor.mask, crop.mask))
 
 
+def joined(crops: Sequence[Crop], axis: int) -> Crop:
+    """Crops of one recording, below each other (axis 0) or side by side."""
+    starts = np.cumsum([0, *(crop.valid.shape[axis] for crop in crops[:-1])])
+    images = {
+        name: np.concatenate([getattr(crop, name) for crop in crops], axis)
+        for name in ("bands", "valid", "mask", "saliency")
+    }
+    moves = np.outer(starts, [axis, 1 - axis] * 2).astype(np.float32)
+    return replace(
+        crops[0],
+        **images,
+        boxes=np.concatenate([crop.boxes + move for crop, move in zip(crops, moves, strict=True)]),
+        labels=np.concatenate([crop.labels for crop in crops]),
+        has_boxes=all(crop.has_boxes for crop in crops),
+    )
+
+
 def _recorded(
-    example: Example, size_hw: SizeHW, augment: Augment, rng: Generator
+    example: Example, size_hw: SizeHW, augment: Augment, recording: Recording, kinds: np.ndarray, rng: Generator
 ) -> tuple[np.ndarray | None, np.ndarray | None]:
     """Both bands, scaled over the whole frame as in prediction."""
     rgb = None if example.pair.rgb is None else resized(example.pair.rgb, size_hw)
     thermal = None if example.pair.thermal is None else resized(example.pair.thermal.values, size_hw)
-    invent = rng.random() < augment.invent
-    if invent and rgb is not None and thermal is None and example.saliency is not None:
-        thermal = cameras.invented_thermal(rgb, resized(example.saliency.astype(np.float32), size_hw), rng)
+    if recording.invent and thermal is None and rgb is not None:
+        thermal = inventions.invented_thermal(rgb, _kinds(example, kinds, size_hw), rng)
     if rgb is not None and thermal is not None:
-        luck = rng.random()
-        if luck < augment.drop_rgb:
-            rgb = None
-        elif luck < augment.drop_rgb + augment.drop_thermal:
-            thermal = None
-        elif rng.random() < augment.smoke:
+        rgb, thermal = (None if recording.drop == "rgb" else rgb), (None if recording.drop == "thermal" else thermal)
+        if rgb is not None and thermal is not None and recording.smoke:
             rgb = cameras.in_smoke(rgb, rng)
-    elif invent and rgb is None:
-        rgb = cameras.blind_visible(size_hw, rng)
+    elif recording.invent and thermal is not None:
+        rgb = cameras.blind_visible(size_hw, rng) if recording.blind else inventions.invented_visible(thermal, rng)
     if rgb is not None:
         varied = rng.random() < augment.camera
         rgb = scale_visible(cameras.other_visible(rgb, rng)) * _gain(rng) if varied else scale_visible(rgb)
@@ -102,6 +153,15 @@ def _recorded(
         varied = rng.random() < augment.camera
         thermal = scale_thermal(cameras.other_thermal(thermal, rng)) * _gain(rng) if varied else scale_thermal(thermal)
     return rgb, thermal
+
+
+def _kinds(example: Example, kinds: np.ndarray, size_hw: SizeHW) -> np.ndarray:
+    """A salient thing is taken to be alive."""
+    if example.saliency is not None:
+        found = example.saliency.astype(np.uint8) * inventions.LIVING
+    else:
+        found = np.zeros(size_hw, np.uint8) if example.mask is None else cv2.LUT(example.mask, kinds)
+    return cv2.resize(found, size_hw[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
 
 def _gain(rng: Generator) -> np.float32:
@@ -133,8 +193,7 @@ def _boxes(example: Example, crop_from_frame: np.ndarray, crop_hw: SizeHW) -> tu
     ends = project(crop_from_frame, example.boxes.xyxy.reshape(-1, 2, 2) - 0.5) + 0.5  # boxes run along pixel edges
     whole = np.sort(ends, axis=1).reshape(-1, 4)
     shown = whole.clip(0, np.tile(crop_hw[::-1], 2))
-    labels = np.where(
-        example.boxes.ignored | (box_areas(shown) < LEAST_SHOWN * box_areas(whole)), IGNORED, example.boxes.labels
-    )
+    unclear = (box_areas(shown) < LEAST_SHOWN * box_areas(whole)) | (shown[:, 2:] - shown[:, :2] < LEAST_SIDE).all(1)
+    labels = np.where(example.boxes.ignored | unclear, IGNORED, example.boxes.labels)
     keep = box_areas(shown) > 1
     return shown[keep].astype(np.float32), labels[keep]

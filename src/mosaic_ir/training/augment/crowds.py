@@ -1,4 +1,4 @@
-"""People as a raised camera sees them: anywhere in the frame, one above another, and before warm walls.
+"""Objects cut from frames with masks, pasted in as groups: crowds seen from above, and rows of distant cars.
 
 From a vehicle, everyone stands on the horizon, and a model takes two people above each other for one.
 """
@@ -6,80 +6,95 @@ From a vehicle, everyone stands on the horizon, and a model takes two people abo
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from mosaic_ir.datasets.sample import IGNORE, Example
+from mosaic_ir.classes import IGNORE
 from mosaic_ir.geometry import box_areas, box_intersections
-from mosaic_ir.models.scaling import scaled_bands
 from mosaic_ir.perception.heads.boxes import IGNORED
 from mosaic_ir.training.augment.crops import Crop
 
-LEAST_HEIGHT = 48  # pixels, of someone worth cutting out
-HEIGHTS = (40, 150)  # of those pasted in
+LEAST_SIDE, MOST_SIDE = 48, 128  # pixels: of a thing worth cutting out, and as it is kept
+SIDES = (16, 150)  # of those pasted in
 MOST_HIDDEN = 0.75  # of a box that still counts
 
 
-def cut_outs(example: Example, label: int, mask_label: int) -> Iterator[np.ndarray]:
-    """Each person who stands alone and whole in the frame: (H, W, 5), the scaled bands and then the outline."""
-    pair = example.pair
-    if example.boxes is None or example.mask is None or pair.thermal is None:
-        return
-    boxes = example.boxes.xyxy.round().astype(int)
-    people = boxes[example.boxes.labels == label]
-    alone = box_intersections(people, boxes).sum(1) < 1.1 * box_areas(people)
-    whole = (people[:, :2] > 0).all(1) & (people[:, 2:] < pair.size_hw[::-1]).all(1)
-    if len(people := people[alone & whole & (people[:, 3] - people[:, 1] >= LEAST_HEIGHT)]):
-        layers = np.dstack([scaled_bands(pair.rgb, pair.thermal.values, pair.size_hw), example.mask == mask_label])
-        for left, top, right, bottom in people:
-            person = layers[top:bottom, left:right]
-            if person[..., 4].mean() > 0.3 and person[..., 4].any(1).mean() > 0.85:
-                yield person.copy()
+@dataclass(frozen=True)
+class CutOuts:
+    """Of one class. Each is (H, W, 5): the scaled bands, and then the outline."""
+
+    label: int
+    mask_label: int
+    living: bool
+    things: list[np.ndarray]
 
 
-def crowded(crop: Crop, people: Sequence[np.ndarray], label: int, mask_label: int, rng: Generator) -> Crop:
+def cut_outs(frame: Crop, label: int, mask_label: int) -> Iterator[np.ndarray]:
+    """Each thing of a class that stands alone and whole in the frame."""
+    boxes = frame.boxes.round().astype(int)
+    own = boxes[frame.labels == label]
+    alone = box_intersections(own, boxes).sum(1) < 1.1 * box_areas(own)
+    whole = (own[:, :2] > 3).all(1) & (own[:, 2:] + 3 < frame.mask.shape[::-1]).all(1)
+    for left, top, right, bottom in own[alone & whole & ((own[:, 2:] - own[:, :2]).max(1) >= LEAST_SIDE)]:
+        outline = frame.mask[top:bottom, left:right] == mask_label
+        if outline.mean() > 0.3 and min(outline.any(0).mean(), outline.any(1).mean()) > 0.85:
+            thing = np.dstack([frame.bands[top:bottom, left:right], outline])
+            yield _resized(thing, np.array(outline.shape[::-1]) * min(MOST_SIDE / max(outline.shape), 1)).astype("f2")
+
+
+def crowded(crop: Crop, stock: Sequence[CutOuts], rng: Generator) -> Crop:
+    chances = np.sqrt([len(each.things) for each in stock])
+    kind = stock[rng.choice(len(stock), p=chances / chances.sum())]
     bands, mask, boxes, labels = crop.bands.copy(), crop.mask.copy(), crop.boxes, crop.labels
     shown = np.repeat([bands[..., :3].any(), bands[..., 3].any()], [3, 1])  # a missing band stays missing
     crop_wh = np.array(mask.shape[::-1])
-    if shown[3] and rng.random() < 0.4:
-        bands[..., 3] += _wall(crop_wh, rng) * (2.2 - bands[..., 3]).clip(0)
-    typical = np.exp(rng.uniform(*np.log(HEIGHTS)))
-    centre = rng.random(2) * crop_wh
+    side, centre = np.exp(rng.uniform(*np.log(SIDES))), rng.random(2) * crop_wh
+    heading = rng.choice([-1, 1])
     for _ in range(rng.integers(2, 8)):
-        person = people[int(rng.integers(len(people)))][:, :: int(rng.choice([-1, 1]))]
-        size_wh = (
-            typical * rng.uniform(0.85, 1.15) * np.array([rng.uniform(0.9, 1.35) * person.shape[1] / len(person), 1])
-        )
-        step = rng.uniform(-1, 1, 2) * size_wh * (1.2, 1.0)
-        centre = centre + step if rng.random() < 0.6 else rng.random(2) * crop_wh
-        corner = (centre - size_wh / 2).round()
-        box = np.concatenate([corner, corner + size_wh.round()]).clip(0, np.tile(crop_wh, 2)).astype(np.float32)
+        thing = kind.things[int(rng.integers(len(kind.things)))][:, :: int(rng.choice([-1, 1]))].astype(np.float32)
+        side *= rng.uniform(0.88, 1.12) if kind.living else rng.uniform(1, 1.25)  # the nearer hides the farther
+        size_wh = side * np.array(thing.shape[1::-1]) / max(thing.shape[:2]) * (rng.uniform(0.9, 1.25), 1)
+        step = rng.uniform(-1, 1, 2) * (1.2, 1) if kind.living else (heading * rng.uniform(0.3, 1.1), 0.1)
+        centre = centre + step * size_wh if rng.random() < 0.7 else rng.random(2) * crop_wh
+        thing, corner = _resized(thing, size_wh), (centre - size_wh / 2).round().astype(int)
+        box = np.concatenate([corner, corner + thing.shape[1::-1]]).clip(0, np.tile(crop_wh, 2)).astype(np.float32)
         if box_areas(box) < 0.6 * size_wh.prod():
             continue
-        left, top, right, bottom = box.astype(int)
-        x, y = (box[:2] - corner).astype(int)
-        person = cv2.resize(person, size_wh.round().astype(int).tolist())[y : y + bottom - top, x : x + right - left]
-        window = slice(top, bottom), slice(left, right)
-        _lay(person, bands[window], shown, rng)
-        mask[window][(person[..., 4] > 0.5) & (mask[window] != IGNORE)] = mask_label
+        if shown[0] and thing[..., :3].any():
+            part, ground = _overlapping(thing, bands, corner + crop.shift.round().astype(int))
+            _lay(part[..., :3], part[..., 4], ground[..., :3], None, rng)
+        if shown[3]:
+            part, ground = _overlapping(thing, bands, corner)
+            _lay(part[..., 3:4], part[..., 4], ground[..., 3:], rng.uniform(0.3, 1) if kind.living else None, rng)
+        elif not thing[..., :3].any():
+            continue
+        part, classes = _overlapping(thing, mask, corner)
+        classes[(part[..., 4] > 0.5) & (classes != IGNORE)] = kind.mask_label
         hidden = box_intersections(boxes, box[None])[:, 0] > MOST_HIDDEN * box_areas(boxes)
-        boxes, labels = np.vstack([boxes, box]), np.append(np.where(hidden, IGNORED, labels), label)
+        boxes, labels = np.vstack([boxes, box]), np.append(np.where(hidden, IGNORED, labels), kind.label)
     return replace(crop, bands=bands, mask=mask, boxes=boxes, labels=labels)
 
 
-def _lay(person: np.ndarray, ground: np.ndarray, shown: np.ndarray, rng: Generator) -> None:
-    """Paint the person onto `ground`, in its light, and at least a little warmer than it."""
-    bands, share = person[..., :4].copy(), cv2.GaussianBlur(person[..., 4], (0, 0), 0.8)[..., None]
-    own = (bands * share).sum((0, 1)) / max(share.sum(), 1)
-    level = own + 0.6 * (ground.mean((0, 1)) - own)
-    level[3] = max(own[3] * rng.uniform(0.6, 1.1), ground[..., 3].mean() + rng.uniform(0.3, 1))
-    ground += share * shown * (level + (bands - own) * rng.uniform(0.35, 1) - ground)
+def _resized(thing: np.ndarray, size_wh: np.ndarray) -> np.ndarray:
+    size = size_wh.round().clip(2).astype(int).tolist()
+    return np.dstack([cv2.resize(part, size, interpolation=cv2.INTER_AREA) for part in (thing[..., :4], thing[..., 4])])
 
 
-def _wall(crop_wh: np.ndarray, rng: Generator) -> np.ndarray:
-    corners = (rng.random(2) + rng.uniform(0.1, 0.4, (4, 2)) * [[-1, -1], [1, -1], [1, 1], [-1, 1]]) * crop_wh
-    wall = cv2.fillPoly(np.zeros(crop_wh[::-1], np.float32), [corners.astype(np.int32)], rng.uniform(0.3, 0.8))
-    return cv2.GaussianBlur(wall, (0, 0), rng.uniform(0.8, 3))
+def _overlapping(thing: np.ndarray, canvas: np.ndarray, corner_xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Views of the two, where the thing at that corner lies on the canvas."""
+    (x, y), (left, top) = corner_xy.clip(0), (-corner_xy).clip(0)
+    thing = thing[top:, left:][: max(len(canvas) - y, 0), : max(canvas.shape[1] - x, 0)]
+    return thing, canvas[y : y + len(thing), x : x + thing.shape[1]]
+
+
+def _lay(band: np.ndarray, outline: np.ndarray, ground: np.ndarray, warmer: float | None, rng: Generator) -> None:
+    """Paint one band onto `ground`, in its light."""
+    if not outline.size:
+        return
+    share = cv2.GaussianBlur(outline, (0, 0), 0.6)[..., None]
+    own, around = (band * share).sum((0, 1)) / max(share.sum(), 1), ground.mean((0, 1))
+    level = own + 0.6 * (around - own) if warmer is None else np.maximum(own * rng.uniform(0.6, 1.1), around + warmer)
+    ground += share * (level + (band - own) * rng.uniform(0.4, 1) - ground)

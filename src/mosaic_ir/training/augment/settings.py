@@ -18,7 +18,9 @@ class Augment(BaseModel):
     focus: Chance = 0.0  # the crop is put on an object, rare classes first
     balance: NonNegativeFloat = 0.0  # frames are drawn by their rarest class's rarity to this power
     paste: Chance = 0.0  # regions of classes that have no boxes come in from another frame
-    crowd: Chance = 0.0  # people cut from frames with masks are added, anywhere and overlapping
+    crowd: Chance = 0.0  # a group of things cut from frames with masks is added, anywhere and overlapping
+    mosaic: Chance = 0.0  # the crop is made of four frames
+    clutter: Chance = 0.0  # warm shapes that are no objects are added
     camera: Chance = 0.0  # a band gets another tone curve, sharpness and noise
     smoke: Chance = 0.0
     offset: NonNegativeFloat = 0.0  # largest shift between the bands, in pixels

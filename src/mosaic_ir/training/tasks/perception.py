@@ -4,44 +4,49 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
 import torch
-from pydantic import Field, NonNegativeFloat, PositiveFloat, field_serializer
+import torch.nn.functional as F
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat, field_serializer
 from torch import Tensor, nn
 
-from mosaic_ir.classes import match_classes
-from mosaic_ir.datasets.sample import IGNORE
-from mosaic_ir.geometry import SizeHW
-from mosaic_ir.inference.predictor import Predictor
-from mosaic_ir.inference.tiling import fitted
-from mosaic_ir.inference.torch_backend import TorchBackend
-from mosaic_ir.metrics.scorer import Scorer
+from mosaic_ir.errors import MosaicError
 from mosaic_ir.models.model_file import ModelFile
 from mosaic_ir.perception import storage
 from mosaic_ir.perception.config import MULTIPLE, Config
 from mosaic_ir.perception.heads import dense_losses
 from mosaic_ir.perception.heads.boxes import Targets
 from mosaic_ir.perception.vit import LOW_RANK
-from mosaic_ir.processes import gather, shard
 from mosaic_ir.training.augment.batching import collate, picture
-from mosaic_ir.training.augment.crops import Crop, cut, pasted
-from mosaic_ir.training.augment.crowds import crowded, cut_outs
+from mosaic_ir.training.augment.sampler import CropSampler
 from mosaic_ir.training.augment.settings import Augment, Chance
 from mosaic_ir.training.labelled_frames import LabelledFrames
 from mosaic_ir.training.recipe import Recipe
 from mosaic_ir.training.starting_point import starting_network
 from mosaic_ir.training.task import Batch, Task
+from mosaic_ir.training.validation import validate
 
 Side = Annotated[int, Field(ge=2 * MULTIPLE, multiple_of=MULTIPLE)]
-PATCH_RATE = 0.1  # the patch embedding's weights are far smaller than the low-rank ones beside it
+SHIFT_WEIGHT = 0.1  # per pixel
+PATCH_RATE = 0.25  # the patch embedding's weights are far smaller than the low-rank ones beside it
+
+
+class Source(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    share: PositiveFloat = 1.0  # of each batch, beside the other sources' shares
+    augment: Augment = Augment()  # only what is set here changes the recipe's
+
+    @field_serializer("augment")
+    def _only_changes(self, augment: Augment) -> dict[str, object]:
+        return augment.model_dump(mode="json", exclude_unset=True)
 
 
 class PerceptionSettings(Recipe):
-    preset: Literal["base", "small", "tiny"] = "small"
+    preset: Literal["base", "small", "hybrid", "fast", "tiny"] = "small"
     start_from: str | None = None  # a model to go on from, which then stands in for the preset, or ViTDet's checkpoint
     model: Config = Config()  # only what is set here changes the preset
     tasks: tuple[Literal["boxes", "mask", "saliency"], ...] | None = None  # unset: all that the data has labels for
@@ -51,6 +56,7 @@ class PerceptionSettings(Recipe):
         ((256, 320),), min_length=1
     )  # (H, W), each for an equal share of the steps
     augment: Augment = Augment()
+    sources: dict[str, Source] = Field({})  # where set, --data is one folder that holds data sets of these names
 
     thaw_at: Chance = 0.75  # share of the steps after which the ViT learns; 1 keeps it frozen
     vit_rate: PositiveFloat = 1.0  # the ViT's share of `rate`, before layer decay
@@ -58,6 +64,8 @@ class PerceptionSettings(Recipe):
     settle_at: Chance = 1.0  # share of the steps after which batch statistics are fixed
     class_weighting: NonNegativeFloat = 1.0  # power of the mask classes' weights
     dice: NonNegativeFloat = 0.0
+    pool_rate: PositiveFloat = 1.0  # the pool's share of `rate`
+    calibrate: bool = False  # shift the scores at each validation, so that 0.5 is the best threshold there
 
     @field_serializer("model")
     def _only_changes(self, model: Config) -> dict[str, object]:
@@ -70,6 +78,13 @@ class PerceptionTask(Task):
     def __init__(self, recipe: PerceptionSettings, data: Sequence[Path]) -> None:
         super().__init__()
         self.recipe = recipe
+        sources = list(recipe.sources.values()) or [Source()] * len(data)
+        if recipe.sources:
+            if len(data) != 1 or not all((data[0] / name).is_dir() for name in recipe.sources):
+                raise MosaicError(
+                    f"--data must be one folder that holds {', '.join(recipe.sources)}. See `mosaic prepare`."
+                )
+            data = [data[0] / name for name in recipe.sources]
         self.frames = frames = LabelledFrames(data, recipe.tasks, recipe.augment.balance, recipe.hold_out)
         self.steps = recipe.total_steps(self.example_count)
         heads = {
@@ -82,30 +97,25 @@ class PerceptionTask(Task):
         weights = dense_losses.class_weights(torch.tensor(frames.pixel_counts).float()) ** recipe.class_weighting
         self.register_buffer("class_weights", weights)
         self._vit_factors = dict(self._vit_learners())
-        self.network.backbone.vit.requires_grad_(False)
-        boxed = match_classes(frames.mask_classes, frames.box_classes)
-        self._pasted_classes = [label for label, place in enumerate(boxed) if label and place is None]
-        (label,), (mask_label,) = (
-            match_classes(["person"], names) for names in (frames.box_classes, frames.mask_classes)
-        )
-        self._crowd = None
-        if recipe.augment.crowd and label is not None and mask_label is not None:
-            people = [person for example in frames.masked() for person in cut_outs(example, label, mask_label)]
-            self._crowd = partial(crowded, people=people, label=label, mask_label=mask_label) if people else None
+        if self.network.backbone.vit:
+            self.network.backbone.vit.requires_grad_(False)
+        augments = [recipe.augment.model_copy(update=each.augment.model_dump(exclude_unset=True)) for each in sources]
+        self.sampler = CropSampler(frames, self.network.config, augments, [each.share for each in sources])
 
     def example_count(self) -> int:
         return len(self.frames)
 
     def draw(self, rng: np.random.Generator, step: int, count: int) -> Batch:
         crop_hw = self.recipe.crops[step * len(self.recipe.crops) // self.steps]
-        sources = len(self.frames.datasets)
-        first = int(rng.integers(sources))  # the data sets take turns, so that every batch has the same mix
-        return collate([self._crop((first + index) % sources, crop_hw, rng) for index in range(count)])
+        return collate(self.sampler.batch(count, crop_hw, rng))
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         network = self.network
         losses: dict[str, Tensor] = {}
-        features = network.backbone(batch["bands"], batch["valid"])
+        features = network.features(batch["bands"], batch["valid"])
+        if features.offsets is not None:
+            known = batch["shift"][..., None, None].expand_as(features.offsets)
+            losses["shift"] = SHIFT_WEIGHT * F.smooth_l1_loss(features.offsets, known, beta=0.5)
         if network.detector:
             losses |= network.detector.losses(features, Targets(batch["boxes"], batch["labels"]), batch["has_boxes"])
         if network.segmenter and len(rows := batch["mask_rows"]):
@@ -115,7 +125,7 @@ class PerceptionTask(Task):
             )
         if network.saliency and len(rows := batch["saliency_rows"]):
             losses |= dense_losses.saliency_losses(network.saliency(features.of(rows)), batch["saliency"][rows])
-        return losses or {"unlabelled": 0 * features.stages[0].sum()}
+        return losses or {"unlabelled": 0 * (features.stages or features.details)[0].sum()}
 
     def begin_step(self, step: int) -> None:
         for parameter in self._vit_factors:
@@ -126,8 +136,9 @@ class PerceptionTask(Task):
                     module.eval()
 
     def rate_factors(self) -> Iterator[tuple[nn.Parameter, float]]:
-        vit = set(self.network.backbone.vit.parameters())
-        yield from ((parameter, 1.0) for parameter in self.parameters() if parameter not in vit)
+        for name, parameter in self.network.named_parameters():
+            if not name.startswith("backbone.vit."):
+                yield parameter, self.recipe.pool_rate if name.startswith("backbone.adapter.pool.") else 1.0
         yield from self._vit_factors.items()
 
     def class_names(self) -> list[str]:
@@ -137,20 +148,7 @@ class PerceptionTask(Task):
         self.network.compile_parts()
 
     def validate(self) -> dict[str, float]:
-        predictor = Predictor(TorchBackend(self.network), "training")
-        scores: dict[str, float] = {}
-        rank, world = shard()
-        for dataset in self.frames.datasets:
-            scorer = Scorer(dataset.box_classes, dataset.mask_classes)
-            for sample in [sample for owner, sample in self.frames.validation if owner is dataset][rank::world]:
-                example = sample.load()
-                scorer.update(example, predictor.predict(example.pair, min_score=0.01, tile=False))
-            whole, *others = gather(scorer)
-            for other in others:
-                whole.merge(other)
-            prefix = f"{dataset.root.name}: " * (len(self.frames.datasets) > 1)
-            scores |= {prefix + name: value for name, value in whole.compute().items() if "/" not in name}
-        return scores
+        return validate(self.network, self.frames, self.recipe.calibrate)
 
     def model_files(self) -> dict[str, ModelFile]:
         layouts = dict.fromkeys(dataset.layout for dataset in self.frames.datasets)
@@ -162,8 +160,7 @@ class PerceptionTask(Task):
 
     def describe(self) -> list[str]:
         config, frames, lines = self.network.config, self.frames, []
-        for dataset, samples in zip(frames.datasets, frames.training, strict=True):
-            held = sum(owner is dataset for owner, _ in frames.validation)
+        for dataset, samples, held in zip(frames.datasets, frames.training, map(len, frames.validation), strict=True):
             lines.append(f"data: {dataset.root} ({dataset.layout}), {len(samples)} frames to train, {held} to validate")
             if dataset.problems:
                 lines.append(f"  {len(dataset.problems)} left out; `mosaic inspect` lists them")
@@ -174,25 +171,11 @@ class PerceptionTask(Task):
             f"weights: {self.origin}",
         ]
 
-    def _crop(self, source: int, crop_hw: SizeHW, rng: np.random.Generator) -> Crop:
-        augment, config = self.recipe.augment, self.network.config
-
-        def one(settings: Augment, mask_classes: list[int] | None = None) -> Crop:
-            example = self.frames.draw(source, rng)
-            focus = (
-                self.frames.focus(example, rng, mask_classes) if mask_classes or rng.random() < augment.focus else None
-            )
-            return cut(example, fitted(example.pair.size_hw, config.size, config.square), crop_hw, focus, settings, rng)
-
-        crop = one(augment)
-        if self._pasted_classes and (crop.mask != IGNORE).any() and rng.random() < augment.paste:
-            whole = augment.model_copy(update={"drop_rgb": 0, "drop_thermal": 0, "smoke": 0})
-            crop = pasted(crop, one(whole, self._pasted_classes), self._pasted_classes)
-        return self._crowd(crop, rng=rng) if self._crowd and rng.random() < augment.crowd else crop
-
     def _vit_learners(self) -> Iterator[tuple[nn.Parameter, float]]:
         """With low-rank updates, only they and the patch embedding ever learn."""
         vit, recipe = self.network.backbone.vit, self.recipe
+        if vit is None:
+            return
         low_rank = self.network.config.rank > 0
         for name, parameter in vit.named_parameters():
             if recipe.thaw_at == 1 or (low_rank and not name.endswith(LOW_RANK) and not name.startswith("patch.")):

@@ -1,0 +1,50 @@
+"""A perception network's scores on the held-out frames of its run."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mosaic_ir.inference.predictor import Predictor
+from mosaic_ir.inference.torch_backend import TorchBackend
+from mosaic_ir.metrics.scorer import Scorer
+from mosaic_ir.models.tensors import fast_at_bf16
+from mosaic_ir.perception.heads.one_stage import OneStage
+from mosaic_ir.perception.network import Mosaic
+from mosaic_ir.processes import gather, shard
+from mosaic_ir.training.labelled_frames import LabelledFrames
+
+LEAST_OBJECTS = 30  # to calibrate on
+
+
+def validate(network: Mosaic, frames: LabelledFrames, calibrate: bool) -> dict[str, float]:
+    """With `calibrate`, the detector's scores are shifted so that 0.5 gives the best F1 over all these frames."""
+    backend = TorchBackend(network)
+    backend.bf16 = fast_at_bf16(backend.device)
+    predictor, (rank, world) = Predictor(backend, "training"), shard()
+    pooled, scores, objects = Scorer(frames.box_classes), {}, 0
+    for source, dataset in enumerate(frames.datasets):
+        scorer = Scorer(frames.box_classes, frames.mask_classes)
+        for sample in frames.validation[source][rank::world]:
+            example = frames.load(source, sample)
+            prediction = predictor.predict(example.pair, min_score=0.02, tile=False)
+            scorer.update(example, prediction)
+            if example.boxes is not None and prediction.detections is not None:
+                pooled.update_boxes(f"{source}/{sample.name}", example.boxes, prediction.detections)
+                objects += len(example.boxes.labels)
+        prefix = f"{dataset.root.name}: " * (len(frames.datasets) > 1)
+        scores |= {prefix + name: value for name, value in _merged(scorer).items() if "/" not in name}
+    overall = _merged(pooled)
+    if calibrate and isinstance(network.detector, OneStage) and sum(gather(objects)) >= LEAST_OBJECTS:
+        best = np.clip(overall.get("best score", 0.5), 0.1, 0.9)
+        network.detector.calibration -= float(np.log(best / (1 - best)))
+        # Figures at a threshold were taken before the shift.
+        scores = {name: value for name, value in scores.items() if not name.endswith(("F1", "best score"))}
+        scores |= {"F1": overall["best F1"]} if "best F1" in overall else {}
+    return scores
+
+
+def _merged(scorer: Scorer) -> dict[str, float]:
+    whole, *others = gather(scorer)
+    for other in others:
+        whole.merge(other)
+    return whole.compute()
