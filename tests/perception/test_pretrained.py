@@ -94,12 +94,13 @@ def test_a_vit_is_stored_only_once_it_is_tuned(folder):
 
 
 def test_with_no_network_the_error_names_the_way_out(monkeypatch):
-    def offline(*_):
+    def offline(*_, **__):
         raise ConnectionError
 
     monkeypatch.delenv(pretrained.FOLDER_VARIABLE, raising=False)
     monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
-    with pytest.raises(MosaicError, match=r"cannot download the ViT someone/vit .* MOSAIC_VIT_DIR"):
+    monkeypatch.setitem(pretrained.REVISIONS, "someone/vit", "0" * 40)
+    with pytest.raises(MosaicError, match=r"cannot download someone/vit .* MOSAIC_VIT_DIR"):
         pretrained.hub_weights("someone/vit")
 
 

@@ -5,8 +5,8 @@ import pytest
 
 from mosaic_ir import Pair
 from mosaic_ir.datasets.sample import Boxes, Example
-from mosaic_ir.training.augment.crops import cut
-from mosaic_ir.training.augment.crowds import crowded
+from mosaic_ir.training.augment.crops import Recording, cut, joined
+from mosaic_ir.training.augment.crowds import CutOuts, crowded
 from mosaic_ir.training.augment.settings import Augment
 
 
@@ -25,7 +25,7 @@ def extent(region):
 @pytest.mark.parametrize("seed", range(20))
 def test_bands_boxes_and_masks_move_together(seed):
     augment = Augment(scale=(0.2, 2), stretch=0.3)
-    crop = cut(square(), (240, 320), (128, 192), np.array([105, 50]), augment, np.random.default_rng(seed))
+    crop = cut(square(), (240, 320), (128, 192), np.array([105, 50]), augment, Recording(), np.random.default_rng(seed))
     for region in (crop.mask == 1, *(crop.bands[..., band] > crop.bands[..., band].max() / 2 for band in (0, 3))):
         np.testing.assert_allclose(extent(region), crop.boxes[0], atol=1.5)
     assert np.array_equal(crop.mask == 255, ~crop.valid)
@@ -34,19 +34,34 @@ def test_bands_boxes_and_masks_move_together(seed):
 @pytest.mark.parametrize("seed", range(10))
 def test_the_only_band_that_shows_anything_is_never_dropped(seed):
     augment = Augment(drop_thermal=1, invent=1, camera=1, smoke=1)
-    crop = cut(square(with_rgb=False), (120, 160), (128, 160), None, augment, np.random.default_rng(seed))
+    rng = np.random.default_rng(seed)
+    crop = cut(square(with_rgb=False), (120, 160), (128, 160), None, augment, Recording.draw(augment, rng), rng)
     assert crop.bands[crop.mask == 1, 3].mean() > crop.bands[crop.mask == 0, 3].mean() + 0.3
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_people_pasted_in_are_warm_and_labelled_where_they_stand(seed):
     person = np.ones((50, 20, 5), np.float32)
-    empty = cut(square(with_rgb=False), (120, 160), (192, 256), None, Augment(), np.random.default_rng(seed))
+    empty = cut(
+        square(with_rgb=False), (120, 160), (192, 256), None, Augment(), Recording(), np.random.default_rng(seed)
+    )
     empty = replace(empty, mask=np.zeros_like(empty.mask), bands=empty.bands * 0 + [0, 0, 0, -1])
-    crop = crowded(empty, [person], 7, 2, np.random.default_rng(seed))
+    crop = crowded(empty, [CutOuts(7, 2, True, [person])], np.random.default_rng(seed))
     boxed = np.zeros_like(crop.mask)
     for left, top, right, bottom in crop.boxes[1:].astype(int):
         boxed[top:bottom, left:right] = 2
     assert np.array_equal(crop.mask, boxed)
     assert (crop.bands[boxed > 0, 3] > -0.8).all()
     assert not crop.bands[..., :3].any()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_mosaic_keeps_its_boxes_and_the_known_shift(seed):
+    rng, recording = np.random.default_rng(seed), Recording(shift=np.array([6.0, -4.0]))
+    panes = [cut(square(), (120, 160), (128, 160), None, Augment(), recording, rng) for _ in range(2)]
+    crop = joined(panes, axis=seed % 2)
+    assert len(crop.boxes) == 2 and (crop.mask == 1).sum() == 2 * 40 * 30
+    for left, top, right, bottom in crop.boxes.astype(int):
+        assert (crop.mask[top:bottom, left:right] == 1).all()
+        x, y = crop.shift.astype(int)
+        assert (crop.bands[top + y : bottom + y, left + x : right + x, 0] > 1).all()

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
-from xml.etree import ElementTree
 
 import cv2
 import numpy as np
 
+from mosaic_ir.batch.folder import output_folder
+from mosaic_ir.errors import MosaicError
 from mosaic_ir.formats.bands import read_rgb, read_thermal
 from mosaic_ir.formats.images import write_image
 from mosaic_ir.formats.labels.box import Box
 from mosaic_ir.formats.labels.voc import write_voc
-from mosaic_ir.formats.writing import claim_output, write_bytes
+from mosaic_ir.formats.writing import write_bytes
 from mosaic_ir.jobs.prepare import mending, sources
 from mosaic_ir.jobs.prepare.sources import Original
 from mosaic_ir.labelling.coco_detector import CocoDetector
@@ -25,10 +26,15 @@ from mosaic_ir.report.progress import progress
 READERS = {"msrs": sources.msrs, "hit-uav": sources.hit_uav, "voc": sources.voc, "m3svd": sources.m3svd}
 
 
-def prepare(downloads: Sequence[tuple[str, Path]], out: Path, device: str, resume: bool) -> None:
-    """A frame's box file is written last, so `resume` skips the frames that have one."""
-    claim_output(out, [path for _, path in downloads], resume=resume)
-    originals = list(chain.from_iterable(READERS[source](path) for source, path in downloads))
+def prepare(downloads: Sequence[tuple[str, Path]], out: Path, device: str, *, overwrite: bool, resume: bool) -> None:
+    if not downloads:
+        raise MosaicError(f"no download is named. Give any of {', '.join(f'--{source}' for source in READERS)}.")
+    with output_folder(out, [path for _, path in downloads], overwrite=overwrite, resume=resume):
+        _write(list(chain.from_iterable(READERS[source](path) for source, path in downloads)), out, device)
+
+
+def _write(originals: list[Original], out: Path, device: str) -> None:
+    """A frame's box file is written last, so a resumed run skips the frames that have one."""
     for source in {Path(original.home).parent for original in originals}:
         for file, names in (("classes.txt", mending.BOX_CLASSES), ("mask_classes.txt", mending.MASK_CLASSES)):
             write_bytes(out / source / file, "\n".join([*names, ""]).encode())

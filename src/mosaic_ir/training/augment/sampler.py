@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
@@ -19,7 +18,7 @@ from mosaic_ir.training.augment.inventions import INERT, LIVING
 from mosaic_ir.training.augment.settings import Augment
 from mosaic_ir.training.labelled_frames import LabelledFrames
 
-DONORS = 1500  # frames per source that things are cut from
+DONORS = 2500  # frames per source that things are cut from
 
 
 class CropSampler:
@@ -32,6 +31,7 @@ class CropSampler:
         self._kinds[[label for label, place in enumerate(self._box_labels) if place is not None]] = INERT
         living = match_classes(["person", "animal"], frames.mask_classes)
         self._kinds[[label for label in living if label is not None]] = LIVING
+        self._stock = self._cut_stock()
 
     def batch(self, count: int, crop_hw: SizeHW, rng: Generator) -> list[Crop]:
         """The sources take turns, so that every batch has nearly the same mix."""
@@ -44,7 +44,7 @@ class CropSampler:
         if rng.random() < augment.mosaic:
             top, left = (round(side * rng.uniform(0.35, 0.65)) for side in crop_hw)
             panes = [
-                [self._cut(source, (height, width), recording, rng) for width in (left, crop_hw[1] - left)]
+                [self._cut(source, (height, width), recording, rng, zoom=0.5) for width in (left, crop_hw[1] - left)]
                 for height in (top, crop_hw[0] - top)
             ]
             crop = joined([joined(row, axis=1) for row in panes], axis=0)
@@ -58,16 +58,21 @@ class CropSampler:
         return crowded(crop, self._stock, rng) if rng.random() < augment.crowd and self._stock else crop
 
     def _cut(
-        self, source: int, crop_hw: SizeHW, recording: Recording, rng: Generator, mask_classes: list[int] | None = None
+        self,
+        source: int,
+        crop_hw: SizeHW,
+        recording: Recording,
+        rng: Generator,
+        mask_classes: list[int] | None = None,
+        zoom: float = 1,
     ) -> Crop:
         augment, example = self.augments[source], self.frames.draw(source, rng)
         focused = mask_classes or rng.random() < augment.focus
         focus = self.frames.focus(example, rng, mask_classes) if focused else None
-        frame_hw = fitted(example.pair.size_hw, self.config.size, self.config.square)
+        frame_hw = fitted(example.pair.size_hw, round(zoom * self.config.size), self.config.square)
         return cut(example, frame_hw, crop_hw, focus, augment, recording, rng, self._kinds)
 
-    @cached_property
-    def _stock(self) -> list[CutOuts]:
+    def _cut_stock(self) -> list[CutOuts]:
         stock = [
             CutOuts(label, mask_label, self._kinds[mask_label] == LIVING, [])
             for mask_label, label in enumerate(self._box_labels)

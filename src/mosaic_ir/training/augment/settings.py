@@ -19,7 +19,7 @@ class Augment(BaseModel):
     balance: NonNegativeFloat = 0.0  # frames are drawn by their rarest class's rarity to this power
     paste: Chance = 0.0  # regions of classes that have no boxes come in from another frame
     crowd: Chance = 0.0  # a group of things cut from frames with masks is added, anywhere and overlapping
-    mosaic: Chance = 0.0  # the crop is made of four frames
+    mosaic: Chance = 0.0  # the crop is made of four frames, at half their scale
     clutter: Chance = 0.0  # warm shapes that are no objects are added
     camera: Chance = 0.0  # a band gets another tone curve, sharpness and noise
     smoke: Chance = 0.0

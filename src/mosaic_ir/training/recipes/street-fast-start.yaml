@@ -18,7 +18,7 @@ sources:
   msrs: {share: 1.6, augment: {paste: 0.3, drop_rgb: 0.15, drop_thermal: 0.08}}
   msrs-thermal: {share: 1.4}
   hit-uav: {share: 2, augment: {scale: [0.75, 1.8], crowd: 0, clutter: 0.1, invent: 0.25, camera: 0.4, focus: 0.85}}
-  voc: {share: 2.6, augment: {scale: [0.18, 0.9], mosaic: 0.55, invent: 0.85, drop_rgb: 0.3, crowd: 0.25}}
+  voc: {share: 2.6, augment: {scale: [0.42, 1.0], mosaic: 0.65, invent: 0.85, drop_rgb: 0.3, crowd: 0.25}}
   m3svd: {share: 0.4, augment: {focus: 0.4}}
 rate: 1.5e-3
 pool_rate: 0.5

@@ -56,7 +56,7 @@ class PerceptionSettings(Recipe):
         ((256, 320),), min_length=1
     )  # (H, W), each for an equal share of the steps
     augment: Augment = Augment()
-    sources: dict[str, Source] = Field({})  # where set, --data is one folder that holds data sets of these names
+    sources: dict[str, Source] = {}  # where set, --data is one folder of data sets with these names
 
     thaw_at: Chance = 0.75  # share of the steps after which the ViT learns; 1 keeps it frozen
     vit_rate: PositiveFloat = 1.0  # the ViT's share of `rate`, before layer decay
@@ -153,6 +153,8 @@ class PerceptionTask(Task):
     def model_files(self) -> dict[str, ModelFile]:
         layouts = dict.fromkeys(dataset.layout for dataset in self.frames.datasets)
         note = self.recipe.data_note or f"{len(self.frames)} frames laid out as {', '.join(layouts)}"
+        if any("model-labelled" in each for dataset in self.frames.datasets for each in dataset.notes):
+            note += ", partly model-labelled"
         return {"model": replace(storage.to_file(self.network), card={"data": note})}
 
     def preview(self, batch: Batch) -> np.ndarray:
@@ -164,6 +166,7 @@ class PerceptionTask(Task):
             lines.append(f"data: {dataset.root} ({dataset.layout}), {len(samples)} frames to train, {held} to validate")
             if dataset.problems:
                 lines.append(f"  {len(dataset.problems)} left out; `mosaic inspect` lists them")
+            lines += [f"  {note}" for note in dataset.notes]
         classes = {"boxes": config.box_classes, "mask": config.mask_classes, "saliency": ("salient",) * config.saliency}
         return [
             *lines,
