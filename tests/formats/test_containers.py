@@ -4,6 +4,7 @@ import pytest
 from mosaic_ir import MosaicError, read_pair, read_thermal
 from mosaic_ir.formats.bands import read_together
 from mosaic_ir.geometry import corners
+from mosaic_ir.thermal import Radiometry
 from tests.cameras import dji_jpeg, flir_counts, flir_jpeg, jpeg, make_rig, miss, record, save, scene
 
 DEGREES = scene(0, (24, 32))[1] / 4 - 10
@@ -22,7 +23,7 @@ def test_overrides_are_applied_and_recorded(tmp_path):
     path = save(tmp_path / "a.jpg", flir_jpeg(flir_counts(DEGREES, 0.6, reflected=-5)))
     thermal = read_thermal(path, emissivity=0.6, reflected=-5)
     np.testing.assert_allclose(thermal.values, DEGREES, atol=0.03)
-    assert vars(thermal.radiometry) == {"emissivity": 0.6, "reflected": -5, "overridden": True}
+    assert thermal.radiometry == Radiometry(0.6, -5, True, 0, 50, 20, "FLIR's formula")
     with pytest.raises(MosaicError, match="impossible"):
         read_thermal(path, emissivity=95)
     with pytest.raises(MosaicError, match="Leave out --emissivity"):

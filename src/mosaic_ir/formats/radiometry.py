@@ -1,8 +1,11 @@
-"""The measuring settings that a user may give in place of a radiometric file's own."""
+"""What both makers' conversions to degrees share: the settings that a user may override, and the air's water."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.thermal import Radiometry
@@ -44,6 +47,9 @@ class Overrides:
     def applied_to(self, recorded: Radiometry) -> Radiometry:
         return replace(recorded, overridden=bool(self.given), **self.given)  # type: ignore[arg-type]
 
+    def leave_no_temperature(self, name: object) -> MosaicError:
+        return MosaicError(f"{name} has no temperature at this {self.options}. Check the values.")
+
     def refuse(self, name: object) -> None:
         """For a file whose values were not worked out from such settings."""
         if self.given:
@@ -54,3 +60,14 @@ class Overrides:
 
 
 AS_RECORDED = Overrides()
+
+
+def water_vapour(air: float, humidity: float) -> float:
+    """Grams in a cubic metre of air at `air` degrees Celsius and a relative humidity from 0 to 1."""
+    return humidity * np.exp(np.polyval([6.8455e-7, -2.7816e-4, 6.939e-2, 1.5587], air))
+
+
+def convert_counts(counts: np.ndarray, convert: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """`convert(counts)` as float32. A frame has far fewer values than pixels, so each is worked out once."""
+    lowest = counts.min()
+    return convert(np.arange(int(lowest), int(counts.max()) + 1)).astype(np.float32).take(counts - lowest)

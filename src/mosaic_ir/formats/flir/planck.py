@@ -1,4 +1,4 @@
-"""From a FLIR sensor's counts to degrees: Planck's law, less what surroundings, air and a window add."""
+"""From a FLIR sensor's counts to degrees: Planck's law, less what a window, the air and the surroundings add."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-KELVIN = 273.15
+from mosaic_ir.formats.radiometry import KELVIN, water_vapour
 
 
 class Calibration(NamedTuple):
@@ -33,30 +33,33 @@ class Scene(NamedTuple):
     air: float
     window: float
     window_transmission: float
+    air_transmission: float  # 0 if it follows from the distance, the air and the humidity
     humidity: float  # 0 to 1
 
 
 @np.errstate(all="ignore")
 def to_celsius(counts: np.ndarray, camera: Calibration, scene: Scene) -> np.ndarray:
-    """float32 degrees; NaN where no temperature would give so few counts."""
+    """NaN where no temperature would give so few counts."""
 
     def counts_of(kelvin: float) -> float:
         return camera.r1 / (camera.r2 * (np.exp(np.divide(camera.b, kelvin)) - camera.f)) - camera.o
 
-    air = _air_transmission(scene.distance / 2, camera, scene)  # the window is taken to stand halfway
+    # From the camera outwards, each layer passes a share of what lies behind it and fills the rest with its own glow.
+    layers = (
+        (scene.window_transmission, scene.window),
+        (scene.air_transmission or _air_transmission(camera, scene), scene.air),
+        (scene.emissivity, scene.reflected),
+    )
     signal = counts.astype(np.float64)
-    # Each layer passes a share of what lies behind it, and fills the rest with radiation of its own.
-    layers = (air, scene.air), (scene.window_transmission, scene.window), (air, scene.air)
-    for share, kelvin in (*layers, (scene.emissivity, scene.reflected)):
+    for share, kelvin in layers:
         if share != 1:
-            signal = (signal - (1 - share) * counts_of(kelvin)) / share
+            signal = (signal - (1 - share) * counts_of(kelvin)) / (share if share > 0 else np.nan)
     kelvins = camera.b / np.log(camera.r1 / (camera.r2 * (signal + camera.o)) + camera.f)
-    return np.where((kelvins > 0) & (kelvins < 1e4), kelvins - KELVIN, np.nan).astype(np.float32)
+    return np.where((kelvins > 0) & (kelvins < 1e4), kelvins - KELVIN, np.nan)
 
 
-def _air_transmission(metres: float, camera: Calibration, scene: Scene) -> float:
-    saturation = np.exp(np.polyval([6.8455e-7, -2.7816e-4, 6.939e-2, 1.5587], scene.air - KELVIN))
-    water, path = np.sqrt(scene.humidity * saturation), np.sqrt(metres)
+def _air_transmission(camera: Calibration, scene: Scene) -> float:
+    water, path = np.sqrt(water_vapour(scene.air - KELVIN, scene.humidity)), np.sqrt(scene.distance)
     first, second = np.exp(
         -path * np.array([camera.alpha1 + camera.beta1 * water, camera.alpha2 + camera.beta2 * water])
     )
