@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from numbers import Real
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -11,9 +13,9 @@ from numpy.typing import ArrayLike
 
 from mosaic_ir.capture import Capture
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.geometry import SizeHW, pixel_grid, project, resizing
+from mosaic_ir.geometry import SizeHW, as_points, pixel_grid, project, resizing
 from mosaic_ir.limits import MAX_GRID_SIDE, check_pixels
-from mosaic_ir.rig import Rig
+from mosaic_ir.rig import NO_RIG, Rig
 from mosaic_ir.thermal import Thermal
 
 
@@ -28,36 +30,39 @@ class Pair:
         rgb: np.ndarray | None = None,
         thermal: Thermal | np.ndarray | None = None,
         *,
+        rig: Rig | str | Path | None = None,
+        unit: str | None = None,
         name: str = "pair",
         file_name: str | None = None,
         time: float | None = None,
         capture: Capture | None = None,
-        rig: Rig | None = None,
         covered: np.ndarray | None = None,
     ) -> None:
-        self.rgb = rgb  # (H, W, 3) uint8
-        self.thermal = Thermal.from_array(thermal) if isinstance(thermal, np.ndarray) else thermal
+        """`rig` may be the path of a rig.json. `unit` is that of a bare thermal array, as for `--unit`."""
+        if not isinstance(time, Real | None) or not isinstance(capture, Capture | None):
+            raise MosaicError(f"{name}: time must be a number of seconds, and capture a Capture.")
+        self.rgb, self.thermal = as_bands(rgb, thermal, name, unit)  # the visible band is (H, W, 3) uint8
         self.name = name  # the path below the input folder, without its suffix
         self.file_name = file_name  # the same with its suffix, of the visible band if there is one
-        self.capture = capture or Capture(time)
+        self.capture = capture or Capture()
+        if time is not None:
+            self.capture = replace(self.capture, time=time)
+        rig = rig if isinstance(rig, Rig | None) else None if isinstance(rig, str) and rig == NO_RIG else Rig.load(rig)
         self.rig = rig if rgb is not None and thermal is not None else None
-        self._covered = covered  # (H, W) bool: where an aligned `rgb` holds a picture, if not everywhere
+        self.covered = covered  # (H, W) bool: where an aligned `rgb` holds a picture, if not everywhere
+        self._covered = covered
         self._check()
 
     def _check(self) -> None:
         rgb, thermal, name = self.rgb, self.thermal, self.name
         if rgb is None and thermal is None:
             raise MosaicError(f"{name} has neither band. Give a visible frame, a thermal one, or both.")
-        if not isinstance(rgb, np.ndarray | None) or not isinstance(thermal, Thermal | None):
-            raise MosaicError(f"{name}: a Pair takes NumPy arrays. For files, use read_pair.")
-        if rgb is not None and (rgb.dtype != np.uint8 or rgb.shape[2:] != (3,) or not rgb.size):
-            raise MosaicError(f"{name}: the visible band must be (H, W, 3) uint8, not {rgb.shape} {rgb.dtype}.")
         if rgb is not None and thermal is not None:
             sizes = rgb.shape[:2], thermal.values.shape
             if self.rig is None and sizes[0] != sizes[1]:
                 raise MosaicError(
                     f"{name}: the bands differ in size ({_worded(*sizes)}), so they are not aligned. "
-                    "Use read_pair, or pass rig=calibrate(...)."
+                    "Pass rig=calibrate([(rgb, thermal)]), or the path of a rig.json."
                 )
             if self.rig and sizes != (tuple(self.rig.rgb_hw), tuple(self.rig.thermal_hw)):
                 raise MosaicError(
@@ -86,7 +91,7 @@ class Pair:
         """(H, W) bool on the grid: where each band that the pair has holds data."""
         pair = self.aligned()
         valid = np.isfinite(pair.thermal.values) if pair.thermal else np.ones(pair.size_hw, bool)
-        return valid if pair._covered is None else valid & pair._covered
+        return valid if pair.covered is None else valid & pair.covered
 
     def aligned(self) -> Pair:
         """Both bands on the grid, with no rig. The visible band is black where its camera does not see."""
@@ -94,7 +99,7 @@ class Pair:
 
     def to_thermal(self, grid_xy: ArrayLike) -> np.ndarray:
         """Points (..., 2) of the grid in the thermal band's own pixels."""
-        return project(resizing(self.size_hw, self.rig.thermal_hw if self.rig else self.size_hw), grid_xy)
+        return project(resizing(self.size_hw, self.rig.thermal_hw if self.rig else self.size_hw), as_points(grid_xy))
 
     def to_rgb(self, grid_xy: ArrayLike) -> np.ndarray:
         """Points (..., 2) of the grid in the visible band's own pixels."""
@@ -128,6 +133,46 @@ class Pair:
         )
 
 
+def as_bands(
+    rgb: object, thermal: object, name: str, unit: str | None = None
+) -> tuple[np.ndarray | None, Thermal | None]:
+    """A caller's two frames, checked. Their sizes may differ."""
+    return _as_rgb(rgb, name), _as_thermal(thermal, unit, name)
+
+
+def _as_rgb(rgb: object, name: str) -> np.ndarray | None:
+    if rgb is None:
+        return None
+    if isinstance(rgb, Thermal):
+        raise MosaicError(f"{name}: the visible band comes first. Swap them, or write Pair(thermal=...).")
+    if not isinstance(rgb, np.ndarray):
+        raise MosaicError(f"{name}: a band is a NumPy array, not {type(rgb).__name__}. For files, use read_pair.")
+    if rgb.dtype != np.uint8 or rgb.shape[2:] != (3,) or not rgb.size:
+        raise MosaicError(
+            f"{name}: the visible band comes first, and must be (H, W, 3) uint8 in RGB order, not {rgb.shape} "
+            f"{rgb.dtype}. Convert it, or write Pair(thermal=...) for a thermal frame."
+        )
+    return np.ascontiguousarray(rgb)
+
+
+def _as_thermal(thermal: object, unit: str | None, name: str) -> Thermal | None:
+    if thermal is None or isinstance(thermal, Thermal):
+        if unit is not None:
+            raise MosaicError(f"{name}: unit is for a bare thermal array. Leave it out.")
+        return thermal
+    if not isinstance(thermal, np.ndarray):
+        raise MosaicError(f"{name}: a band is a NumPy array, not {type(thermal).__name__}. For files, use read_pair.")
+    # Drivers and decoders give grey with a channel axis.
+    if thermal.shape[2:] == (1,) or (thermal.shape[2:] == (3,) and thermal.dtype == np.uint8):
+        if thermal.shape[2] == 3 and np.ptp(thermal, axis=2).any():
+            raise MosaicError(
+                f"{name}: the thermal band is in colour. Check that it comes second, and give one value for each "
+                "pixel. For a false-colour file, use read_pair."
+            )
+        thermal = thermal[..., 0]
+    return Thermal.from_array(thermal, unit)
+
+
 @lru_cache(2)
 def _sampling(rig: Rig, grid_hw: SizeHW) -> tuple[SizeHW, np.ndarray, np.ndarray]:
     """The size to shrink the visible band to lest it alias, where each grid pixel lies in that, and if it does."""
@@ -144,7 +189,7 @@ def _worded(rgb_hw: tuple[int, ...], thermal_hw: tuple[int, ...]) -> str:
 
 def _box_corners(xyxy: ArrayLike) -> np.ndarray:
     # Boxes run along pixel edges, while points have pixel centres on integers.
-    return np.reshape(xyxy, (-1, 4))[:, [[0, 1], [2, 1], [2, 3], [0, 3]]] - 0.5
+    return as_points(xyxy, 4).reshape(-1, 4)[:, [[0, 1], [2, 1], [2, 3], [0, 3]]] - 0.5
 
 
 def _bounds(points_xy: np.ndarray) -> np.ndarray:

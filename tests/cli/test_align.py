@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mosaic_ir import read_pair, read_thermal
-from mosaic_ir.formats.rig_file import read_rig
+from mosaic_ir.rig import Rig
 from tests.cameras import flir_counts, flir_jpeg, make_rig, miss, record, save, save_pair, save_video
 
 TRUE = make_rig()
@@ -25,7 +25,7 @@ def test_align_writes_a_rig_that_gives_the_same_output_again(mosaic, tmp_path):
         files = save_pair(tmp_path / "in", f"day/{seed}", (rgb, heat.astype(np.uint16) + 7000))
     first, second = tmp_path / "first", tmp_path / "second"
     assert mosaic("align", tmp_path / "in", "-o", first).status == 0
-    assert miss(read_rig(first / "rig.json"), TRUE) < 0.004
+    assert miss(Rig.load(first / "rig.json"), TRUE) < 0.004
     assert mosaic("align", tmp_path / "in", "-o", second, "--rig", first / "rig.json").status == 0
     for name in ("rig.json", "aligned/vi/day/1.png", "aligned/ir/day/1.tiff", "valid/day/1.png", "overlays/day/1.jpg"):
         assert (first / name).read_bytes() == (second / name).read_bytes()
@@ -45,7 +45,7 @@ def test_align_takes_flir_files_and_videos(mosaic, tmp_path):
     rgb, ir = save_video(tmp_path / "v.mkv", [rgb] * 20, 30), save_video(tmp_path / "t.mkv", [heat] * 20, 30)
     for out, words in ((tmp_path / "flir", [flir]), (tmp_path / "video", ["--rgb", rgb, "--ir", ir])):
         assert mosaic("align", *words, "-o", out).status == 0
-        assert miss(read_rig(out / "rig.json"), TRUE) < 0.005 and 1 <= len(list(out.glob("overlays/**/*.jpg"))) <= 8
+        assert miss(Rig.load(out / "rig.json"), TRUE) < 0.005 and 1 <= len(list(out.glob("overlays/**/*.jpg"))) <= 8
 
 
 def test_points_are_the_way_out_of_a_refusal(mosaic, blank, tmp_path):
@@ -53,7 +53,7 @@ def test_points_are_the_way_out_of_a_refusal(mosaic, blank, tmp_path):
     assert "--points" in mosaic("align", blank, "-o", out).error and not out.exists()
     points = save(tmp_path / "points.csv", (POINTS + ",,,\n").replace("\n", "\r\n").encode("utf-8-sig"))
     assert mosaic("align", blank, "-o", out, "--points", points).status == 0
-    assert miss(read_rig(out / "rig.json"), TRUE) < 0.001
+    assert miss(Rig.load(out / "rig.json"), TRUE) < 0.001
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ def test_inspect_describes_camera_files(mosaic, tmp_path):
 
 def test_inspect_lists_what_is_wrong_and_writes_nothing(mosaic, tmp_path):
     save_pair(tmp_path, "good", (RGB, HEAT))
-    save_pair(tmp_path, "cut", (RGB, b"\x89PNG"))
+    save_pair(tmp_path, "cut", (RGB, b"\x89PNG\r\n"))
     save(tmp_path / "ir" / "alone.png", HEAT)
     before = sorted(tmp_path.rglob("*"))
     run = mosaic("inspect", tmp_path)

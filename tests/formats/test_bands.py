@@ -124,7 +124,7 @@ def test_swapped_bands_are_named(tmp_path, thermal, light):
 @pytest.mark.parametrize("kept", [0, 0.001, 0.6])
 def test_a_file_cut_short_is_refused_and_nothing_else_is_printed(tmp_path, capfd, suffix, kept):
     data = encode_image(RGB, suffix)
-    with pytest.raises(MosaicError, match="damaged"):
+    with pytest.raises(MosaicError, match="damaged" if kept > 0.5 else "damaged|is empty|no picture"):
         read_image(save(tmp_path / f"a{suffix}", data[: int(kept * len(data))]))
     assert capfd.readouterr().err == ""
 

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from mosaic_ir import MosaicError
-from mosaic_ir.formats.rig_file import read_rig, write_rig
+from mosaic_ir import MosaicError, Rig
 from mosaic_ir.formats.video import Video, VideoWriter
 from mosaic_ir.formats.writing import claim_output
 from tests.cameras import make_rig, miss, save, scene
@@ -52,16 +51,16 @@ def test_a_video_that_fails_leaves_nothing(tmp_path, sizes):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_rig_reads_back_exactly(tmp_path, encoding):
     rig, path = make_rig(distortion=-0.1), tmp_path / "rig.json"
-    write_rig(path, rig)
+    rig.save(path)
     path.write_text(path.read_text(), encoding, newline="\r\n")
-    assert np.array_equal(read_rig(path).thermal_from_rgb, rig.thermal_from_rgb) and miss(read_rig(path), rig) < 1e-9
+    assert np.array_equal(Rig.load(path).thermal_from_rgb, rig.thermal_from_rgb) and miss(Rig.load(path), rig) < 1e-9
 
 
 @pytest.mark.parametrize(
     ("old", "new"), [('version": 1', 'version": 2'), ("{", "["), ("240", "-1"), ("1.0", "NaN"), ("-0.1", "9")]
 )
 def test_a_damaged_rig_is_refused(tmp_path, old, new):
-    write_rig(path := tmp_path / "rig.json", make_rig(distortion=-0.1))
+    make_rig(distortion=-0.1).save(path := tmp_path / "rig.json")
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(MosaicError, match=r"rig\.json is no rig"):
-        read_rig(path)
+        Rig.load(path)

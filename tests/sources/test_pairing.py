@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from mosaic_ir import MosaicError
@@ -32,8 +34,9 @@ def files_of(listing, root):
     ],
 )
 def test_the_usual_names_pair_up(tmp_path, rgb, ir, name):
-    clutter = [".hidden_rgb.jpg", "vi/._1.jpg", "__MACOSX/ir/2.jpg", "vi/Thumbs.db", "labels/1.png", "GT/1.png"]
-    listing = listed(tmp_path, [rgb, ir, *clutter, "out/.mosaic/run.json", "out/vi/9.png"])
+    clutter = [".hidden_rgb.jpg", "vi/._1.jpg", "__MACOSX/ir/2.jpg", "vi/Thumbs.db"]
+    clutter += [f"{folder}/{Path(rgb).stem}.png" for folder in ("labels", "GT")]
+    listing = listed(tmp_path, [rgb, ir, *clutter, "out/.mosaic/run.json", "out/index.html", "out/vi/9.png"])
     assert (files_of(listing, tmp_path), listing.matches[0].name, listing.orphans) == ([(rgb, ir)], name, [])
 
 
@@ -98,7 +101,7 @@ def test_a_glob_names_files_below_the_folder_that_it_spells_out(tmp_path):
 
 def test_a_glob_may_span_sites_and_passes_over_results(tmp_path):
     names = [f"{site}/{band}/1.png" for site in ("a", "b", "out") for band in ("vi", "ir")]
-    listing = listed(tmp_path, [*names, "out/.mosaic/run.json"], rgb="*/vi/*.png", ir="*/ir/*.png")
+    listing = listed(tmp_path, [*names, "out/.mosaic/run.json", "out/index.html"], rgb="*/vi/*.png", ir="*/ir/*.png")
     assert [match.name for match in listing.matches] == ["a/1", "b/1"] and not listing.orphans
     assert len(listed(tmp_path, [], rgb="out/*/*.png").matches) == 2
 

@@ -58,7 +58,7 @@ def test_a_bad_file_is_listed_in_a_batch_and_raised_alone(tmp_path):
     save(files[1][1], b"not a picture")
     first, second, third = open_source(Inputs(tmp_path)).pairs()
     assert (first.name, third.name) == ("a", "c") and isinstance(second, Problem) and "b.png" in second.reason
-    with pytest.raises(MosaicError, match=r"b\.png is damaged"):
+    with pytest.raises(MosaicError, match=r"b\.png is text"):
         read_pair(*files[1])
 
 

@@ -77,7 +77,7 @@ def test_a_video_that_outlasts_the_other_or_breaks_off_is_a_problem(tmp_path):
 @pytest.mark.parametrize("kept", [0, 700])
 def test_a_video_without_frames_is_an_error(tmp_path, kept):
     path = save_video(tmp_path / "a.mkv", [scene()[0]], 30)
-    with pytest.raises(MosaicError, match="yields no frame"):
+    with pytest.raises(MosaicError, match="yields no frame" if kept else "is empty"):
         open_source(Inputs(save(path, path.read_bytes()[:kept])))
 
 

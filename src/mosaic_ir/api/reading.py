@@ -1,75 +1,170 @@
-"""Reading files and finding rigs, for programs."""
+"""Reading files and cameras, and finding rigs, for programs."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import warnings
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from dataclasses import fields, replace
 from pathlib import Path
+from typing import Any, TypedDict, Unpack
+
+import numpy as np
 
 from mosaic_ir.alignment.calibrate import find_rig
-from mosaic_ir.errors import MosaicError
+from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.formats import bands
 from mosaic_ir.formats.pixels import ThermalOptions
-from mosaic_ir.formats.video import VIDEO_SUFFIXES
-from mosaic_ir.pair import Pair
+from mosaic_ir.pair import Pair, as_bands
 from mosaic_ir.rig import Rig
-from mosaic_ir.sources import Inputs, open_source
+from mosaic_ir.sources import Inputs, Source, open_source
+from mosaic_ir.sources.listing import is_video
+from mosaic_ir.sources.recordings import Recording
 from mosaic_ir.sources.source import MOST_POOLED, shots_of, spread
 from mosaic_ir.thermal import Thermal
 
+File = str | Path
+Band = File | np.ndarray | Thermal
 
-def read_thermal(
-    path: str | Path,
-    *,
-    black_hot: bool = False,
-    emissivity: float | None = None,
-    reflected: float | None = None,
-    palette: str | None = None,
-    unit: str | None = None,
-    distance: float | None = None,
-    humidity: float | None = None,
-    air: float | None = None,
-) -> Thermal:
-    """The thermal band of any file that holds one. `emissivity` and `reflected` replace a FLIR file's own."""
-    return bands.read_thermal(
-        path, ThermalOptions(black_hot, emissivity, reflected, palette, unit, distance, humidity, air)
-    )
+
+class ReadOptions(TypedDict, total=False):
+    """The command's options of the same names."""
+
+    unit: str | None
+    black_hot: bool
+    palette: File | None
+    emissivity: float | None
+    reflected: float | None
+    distance: float | None
+    humidity: float | None
+    air: float | None
+
+
+def read_thermal(path: File, *, frame: int = 0, **options: Unpack[ReadOptions]) -> Thermal:
+    """The thermal band of any file that holds one. Of a stack or a recording, that of `frame`."""
+    inputs = _inputs(options, ir=path)
+    file = _one_file(inputs, path)
+    video = Recording(file, inputs.thermal_options, thermal=True) if is_video(file) else None
+    count = video.count if video else bands.count_frames(file)
+    if not isinstance(frame, int | np.integer) or not 0 <= frame < count:
+        raise MosaicError(f"{file} has no frame {frame!r}. Give a number from 0 to {count - 1}.")
+    if not video:
+        thermal = bands.read_thermal(file, inputs.thermal_options, frame)
+    elif (picture := video.picture_at(video.times[frame])) is not None:
+        thermal = video.thermal(picture)
+    else:
+        raise MosaicError(f"{file} breaks off before frame {frame}. Copy it again.")
+    return thermal if count == 1 else replace(thermal, origin=f"{thermal.origin}, frame {frame} of {count}")
 
 
 def read_pair(
-    path: str | Path | None = None,
-    ir: str | Path | None = None,
+    path: File | None = None,
+    ir: File | None = None,
     *,
-    rgb: str | Path | None = None,
-    rig: Rig | str | Path | None = None,
-    black_hot: bool = False,
-    emissivity: float | None = None,
-    reflected: float | None = None,
-    palette: str | None = None,
-    unit: str | None = None,
-    distance: float | None = None,
-    humidity: float | None = None,
-    air: float | None = None,
+    rgb: File | None = None,
+    rig: Rig | File | None = None,
+    side_by_side: bool = False,
+    thermal_side: str | None = None,
+    **options: Unpack[ReadOptions],
 ) -> Pair:
     """`read_pair(visible, thermal)`, or one file for whatever bands it holds. Bands that need a rig get one."""
-    for file in filter(None, (path, rgb, ir)):
-        if not Path(file).is_file() or Path(file).suffix.lower() in VIDEO_SUFFIXES:
-            raise MosaicError(f"{file} is no picture file. Check the path; for folders and videos use open_source.")
-    if ir is not None and rgb is None:
-        path, rgb = None, path
-    pair = next(
-        open_source(
-            Inputs(path, rgb, ir, rig, black_hot, emissivity, reflected, palette, unit, distance, humidity, air)
-        ).pairs()
-    )
+    inputs = _inputs(options, path=path, rgb=rgb, ir=ir, rig=rig, side_by_side=side_by_side, thermal_side=thermal_side)
+    for given in (inputs.path, inputs.rgb, inputs.ir):
+        if given is not None and (is_video(file := _one_file(inputs, given)) or bands.count_frames(file) > 1):
+            raise MosaicError(f"{file} holds a series of frames. Use read_pairs.")
+    pair = next(open_source(inputs).pairs())
     assert isinstance(pair, Pair)  # files named one by one raise, and are never listed as a Problem
     return pair
 
 
-def calibrate(files: Iterable[tuple[str | Path, str | Path]], *, palette: str | None = None) -> Rig:
-    """The rig that recorded these (visible, thermal) files. Raises when the evidence is too weak."""
-    pairs = list(files)
-    if not pairs or any(isinstance(pair, str | Path) or len(pair) != 2 for pair in pairs):
-        raise MosaicError("calibrate takes a list of (visible, thermal) files, with at least one pair in it.")
-    picked = [map(Path, pairs[index]) for index in spread(len(pairs), MOST_POOLED)]
-    shots, zoom = shots_of(bands.read_bands(rgb, ir, ThermalOptions(palette=palette)) for rgb, ir in picked)
-    return find_rig(shots, pairs[0][0], zoom)
+class Pairs(Iterator[Pair]):
+    """Pairs, read one at a time. What cannot be read is warned of and added to `problems`, and the rest goes on."""
+
+    def __init__(self, source: Source) -> None:
+        self.count, self.fps = source.count, source.fps
+        self.problems: list[Problem] = []
+        self.notes = source.notes
+        self._items = source.pairs()
+        for problem in source.problems:
+            self._report(problem, depth=4)
+
+    def __next__(self) -> Pair:
+        while isinstance(item := next(self._items), Problem):
+            self._report(item, depth=3)
+        return item
+
+    def close(self) -> None:
+        """Let go of the files or the camera before the end."""
+        if isinstance(self._items, Generator):
+            self._items.close()
+
+    def __enter__(self) -> Pairs:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _report(self, problem: Problem, depth: int) -> None:
+        self.problems.append(problem)
+        warnings.warn(f"{problem.name}: {problem.reason}", stacklevel=depth)
+
+
+def read_pairs(
+    path: File | int | None = None,
+    ir: File | int | None = None,
+    *,
+    rgb: File | int | None = None,
+    rig: Rig | File | None = None,
+    side_by_side: bool = False,
+    thermal_side: str | None = None,
+    start: float | None = None,
+    end: float | None = None,
+    every: int = 1,
+    lag: float = 0,
+    **options: Unpack[ReadOptions],
+) -> Pairs:
+    """The pairs of folders, globs, stacks, videos or cameras, as the commands read them."""
+    named = {"path": path, "rgb": rgb, "ir": ir, "rig": rig, "side_by_side": side_by_side, "thermal_side": thermal_side}
+    return Pairs(open_source(_inputs(options, **named, start=start, end=end, every=every, lag=lag)))
+
+
+def calibrate(files: Iterable[tuple[Band, Band] | Pair], **options: Unpack[ReadOptions]) -> Rig:
+    """The rig that recorded these (visible, thermal) files or arrays. Raises when the evidence is too weak."""
+    given = list(files) if isinstance(files, Iterable) else []
+    pairs = [(pair.rgb, pair.thermal) if isinstance(pair, Pair) else pair for pair in given]
+    if not pairs or any(isinstance(pair, str) or not isinstance(pair, Sequence) or len(pair) != 2 for pair in pairs):
+        raise MosaicError("calibrate takes a list of (visible, thermal) files or arrays, with at least one pair in it.")
+    reading = _inputs(options).thermal_options
+    shots, zoom = shots_of(_bands(*pairs[index], reading) for index in spread(len(pairs), MOST_POOLED))
+    return find_rig(shots, pairs[0][0] if isinstance(pairs[0][0], File) else "these arrays", zoom)
+
+
+def _bands(rgb: object, thermal: object, options: ThermalOptions) -> bands.Bands:
+    if isinstance(rgb, File) and isinstance(thermal, File):
+        return bands.read_bands(Path(rgb), Path(thermal), options)
+    if rgb is None or thermal is None:
+        raise MosaicError("calibrate needs both bands of every pair. Leave out the pairs that lack one.")
+    rgb = bands.read_rgb(rgb) if isinstance(rgb, File) else rgb
+    thermal = bands.read_thermal(thermal, options) if isinstance(thermal, File) else thermal
+    return bands.Bands(*as_bands(rgb, thermal, "calibrate"))
+
+
+def _inputs(options: ReadOptions, **named: Any) -> Inputs:
+    known = [field.name for field in fields(ThermalOptions)]
+    if unknown := options.keys() - known:
+        hint = "Name the thermal band ir." if "thermal" in unknown else f"Those for reading are {', '.join(known)}."
+        raise MosaicError(f"there is no option {min(unknown)!r}. {hint}")
+    if named.get("ir") is not None and named.get("rgb") is None:  # the first of two is the visible band
+        named |= {"path": None, "rgb": named.get("path")}
+    return Inputs(**named | dict(options))
+
+
+def _one_file(inputs: Inputs, given: object) -> Path:
+    if inputs.live:
+        raise MosaicError(f"{inputs} is a camera. Use read_pairs.")
+    if not isinstance(given, File):
+        raise MosaicError(f"a file is given by its path, not as {type(given).__name__}.")
+    if Path(given).is_dir() or ("*" in str(given) and not Path(given).exists()):
+        raise MosaicError(f"{given} is a folder or a glob. Use read_pairs.")
+    if not Path(given).is_file():
+        raise MosaicError(f"{given} does not exist. Check the path.")
+    return Path(given)

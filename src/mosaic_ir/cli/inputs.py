@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 Together = Annotated[
-    Path | None, Argument(metavar="[PATH]", help="A file or folder that holds both bands.", show_default=False)
+    str | None, Argument(metavar="[PATH]", help="A file or folder that holds both bands.", show_default=False)
 ]
 Rgb = Annotated[str | None, Option("--rgb", help="The visible band: a file, folder, quoted glob or video.")]
 Ir = Annotated[str | None, Option("--ir", help="The thermal band: a file, folder, quoted glob or video.")]
@@ -28,6 +28,9 @@ Unit = Annotated[
     Option("--unit", help="Of files that state none: celsius, fahrenheit, kelvin, centikelvin or counts."),
 ]
 SideBySide = Annotated[bool, Option("--side-by-side", help="Each frame holds both bands, one beside the other.")]
+ThermalSide = Annotated[
+    str | None, Option("--thermal-side", help="left or right, where the colours of --side-by-side do not tell.")
+]
 Start = Annotated[float | None, Option("--start", metavar="SECONDS", help="Begin this far into a video.")]
 End = Annotated[float | None, Option("--end", metavar="SECONDS", help="Stop this far into a video.")]
 Every = Annotated[int, Option("--every", metavar="N", help="Use one frame in N.")]
@@ -47,6 +50,7 @@ def _named(
     humidity: Humidity = None,
     air: Air = None,
     side_by_side: SideBySide = False,
+    thermal_side: ThermalSide = None,
     start: Start = None,
     end: End = None,
     every: Every = 1,

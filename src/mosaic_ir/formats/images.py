@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 import struct
 import warnings
 from collections.abc import Iterator
@@ -15,21 +16,22 @@ from typing import IO, Any
 import cv2
 import numpy as np
 from PIL import Image
-from PIL.ExifTags import IFD, Base
+from PIL.ExifTags import IFD, TAGS
 
 from mosaic_ir.errors import MosaicError
+from mosaic_ir.formats import tiff
+from mosaic_ir.formats.kinds import IMAGE_SUFFIXES, TIFF, cannot_read, read_head, refusal
+from mosaic_ir.formats.raster import Raster
 from mosaic_ir.formats.writing import write_bytes
 from mosaic_ir.geometry import SizeHW
 from mosaic_ir.limits import MAX_FILE_BYTES, MAX_PIXELS, check_pixels
 
-IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".pgm", ".ppm"})
-
-_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "PPM")
-_TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "PPM")
+_RARE_JPEG = re.compile(rb"\xff(\xf7\0[\x0b\x11]|[\xc1-\xc3]\0[\x0b\x11][\x09-\x10])")  # by its frame header
 # For each EXIF orientation: whether to mirror, and then how many quarter turns to the left.
 _UPRIGHT = {2: (True, 0), 3: (False, 2), 4: (True, 2), 5: (True, 1), 6: (False, 3), 7: (True, 3), 8: (False, 1)}
 
-cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # it warns of every camera's private TIFF tags
+cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # damage is reported once, in our words
 
 
 @dataclass(frozen=True)
@@ -38,26 +40,38 @@ class Header:
     orientation: int = 1
     focal_35mm: float | None = None  # the equivalent focal length, digital zoom included
     make: str = ""
-    description: str = ""
     segments: tuple[tuple[str, bytes], ...] = ()  # a JPEG's ("APP1", payload), in order
 
 
 def read_file(path: Path) -> bytes:
     with _open(path) as file:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise MosaicError(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MB for one picture. Cut it up.")
         return file.read()
 
 
 def read_header(path: Path) -> Header:
+    if refused := refusal(path, "picture"):
+        raise refused
     with _open(path) as file:
         return _parse_header(file, path)
 
 
 def read_image(path: str | Path) -> np.ndarray:
     """(H, W) or (H, W, C) in RGB(A) order, upright, in the type that the file stores."""
-    return decode_image(read_file(Path(path)), path)
+    return read_raster(Path(path), read_header(Path(path))).pixels
+
+
+def read_raster(path: Path, header: Header, page: int = 0) -> Raster:
+    if not read_head(path).startswith(TIFF):
+        return Raster(decode_image(read_file(path), path, header))
+    pixels, valid, unit = tiff.read_page(path, page)
+    turn = header.orientation
+    return Raster(upright(pixels, turn), None if valid is None else upright(valid, turn), unit)
 
 
 def decode_image(data: bytes, name: object, header: Header | None = None) -> np.ndarray:
+    """Any picture but a TIFF."""
     header = header or _parse_header(io.BytesIO(data), name)
     with _damage_refused(name):
         if data.startswith(b"\xff\xd8"):  # OpenCV would fill what is missing of a JPEG with grey
@@ -65,7 +79,7 @@ def decode_image(data: bytes, name: object, header: Header | None = None) -> np.
                 pixels = np.array(image if image.mode in ("L", "RGB") else image.convert("RGB"))
         else:
             pixels = _decode_deep(data)
-    return upright(pixels, 1 if data.startswith(_TIFF) else header.orientation)  # OpenCV turns a TIFF itself
+    return upright(pixels, header.orientation)
 
 
 def _decode_deep(data: bytes) -> np.ndarray:
@@ -79,42 +93,52 @@ def _decode_deep(data: bytes) -> np.ndarray:
 
 
 def _parse_header(file: IO[bytes], name: object) -> Header:
-    with _damage_refused(name):
-        try:
-            image = Image.open(file, formats=_FORMATS)
+    is_tiff, segments = file.read(4) in TIFF, ()
+    file.seek(0)
+    if is_tiff:
+        tags = tiff.first_tags(file, name)
+    else:
+        with _damage_refused(name):
+            image = _open_picture(file, name)
             exif = Image.Image.getexif(image)  # PNG's own method would decode the picture
-            size_hw, segments = (image.height, image.width), tuple(getattr(image, "applist", ()))
-        except Image.UnidentifiedImageError:  # Pillow knows fewer kinds of TIFF than OpenCV, such as float64
-            file.seek(0)
-            exif = Image.Exif()
-            exif.load_from_fp(file)
-            size_hw, segments = (int(exif[Base.ImageLength]), int(exif[Base.ImageWidth])), ()
-        check_pixels(name, *size_hw)
-        lens = exif.get_ifd(IFD.Exif)
-        focal = _positive(lens.get(Base.FocalLengthIn35mmFilm))
-        return Header(
-            size_hw,
-            int(_positive(exif.get(Base.Orientation)) or 1),
-            focal and focal * max(1, _positive(lens.get(Base.DigitalZoomRatio)) or 1),
-            str(exif.get(Base.Make, "")),
-            str(exif.get(Base.ImageDescription, "")),
-            segments,
-        )
+            tags = {TAGS.get(tag, ""): value for tag, value in (dict(exif) | exif.get_ifd(IFD.Exif)).items()}
+            tags["size_hw"], segments = (image.height, image.width), tuple(getattr(image, "applist", ()))
+    check_pixels(name, *tags["size_hw"])
+    focal = _positive(tags.get("FocalLengthIn35mmFilm"))
+    return Header(
+        tags["size_hw"],
+        int(_positive(tags.get("Orientation")) or 1),
+        focal and focal * max(1, _positive(tags.get("DigitalZoomRatio")) or 1),
+        str(tags.get("Make") or ""),
+        segments,
+    )
+
+
+def _open_picture(file: IO[bytes], name: object) -> Image.Image:
+    try:
+        return Image.open(file, formats=_FORMATS)
+    except Image.UnidentifiedImageError:
+        file.seek(0)
+        if _RARE_JPEG.search(file.read(1 << 18)):
+            raise MosaicError(
+                f"{name} is a JPEG of over 8 bits or a JPEG-LS, which is not read. Convert it to PNG or TIFF."
+            ) from None
+        raise
 
 
 def _positive(tag: Any) -> float | None:
+    if isinstance(tag, tuple) and len(tag) == 2 and all(isinstance(part, int) for part in tag):  # a TIFF's fraction
+        tag = tag[0] / (tag[1] or np.inf)
     return float(tag) if isinstance(tag, Real) and 0 < float(tag) < 1e6 else None
 
 
 @contextmanager
 def _open(path: Path) -> Iterator[IO[bytes]]:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise MosaicError(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MB for one picture. Cut it up.")
         with path.open("rb") as file:
             yield file
     except OSError as error:
-        raise MosaicError(f"cannot read {path}: {error.strerror}. Check the path.") from error
+        raise cannot_read(path, error) from error
 
 
 @contextmanager
@@ -125,9 +149,9 @@ def _damage_refused(name: object) -> Iterator[None]:
     except Image.DecompressionBombError as error:
         raise MosaicError(f"{name} is over the limit of {MAX_PIXELS // 10**6} megapixels. Shrink it.") from error
     except (OSError, ValueError, SyntaxError, LookupError, TypeError, struct.error, cv2.error) as error:
-        raise MosaicError(
-            f"{name} is damaged, cut short or no picture. Copy it again, or give a JPEG, PNG, TIFF, BMP or WebP file."
-        ) from error
+        if isinstance(error, cv2.error) and error.code == cv2.Error.StsNoMem:
+            raise
+        raise MosaicError(f"{name} is damaged or cut short. Copy it again.") from error
 
 
 def upright(pixels: np.ndarray, exif_orientation: int) -> np.ndarray:

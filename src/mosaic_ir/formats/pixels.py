@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
+from numbers import Real
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -34,6 +37,12 @@ class ThermalOptions:
 
     def __post_init__(self) -> None:
         check_unit(self.unit)
+        for name in ("emissivity", "reflected", "distance", "humidity", "air"):
+            if not isinstance(value := getattr(self, name), Real | None):
+                raise MosaicError(f"{name} must be a number, not {value!r}.")
+        if not isinstance(self.palette, str | Path | None):
+            raise MosaicError(f"palette must be a name or the path of a colour bar, not {type(self.palette).__name__}.")
+        object.__setattr__(self, "palette", self.palette and str(self.palette))
         _ = self.overrides  # which check themselves
         if self.palette:
             named_palette(self.palette)
@@ -77,20 +86,39 @@ def _in_false_colour(rgb: np.ndarray) -> bool:
 def to_rgb(pixels: np.ndarray, name: object) -> np.ndarray:
     if is_measured(pixels):
         raise thermal_as_visible(name)
-    if pixels.dtype != np.uint8:  # 16-bit files often hold only 10 to 14 bits, and float ones run to 1
+    if pixels.dtype != np.uint8:
         pixels = np.nan_to_num(pixels[..., :3]).clip(0)
-        peak = float(pixels.max())
-        white = 1 if peak < 2 else max(255, 2 ** int(peak).bit_length() - 1)
-        pixels = cv2.convertScaleAbs(pixels.astype(np.float32), alpha=255 / white)
+        pixels = cv2.convertScaleAbs(pixels.astype(np.float32), alpha=255 / _white(pixels))
     if pixels.ndim == 2:
         return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
     return cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB) if pixels.shape[2] == 4 else pixels
+
+
+def _white(pixels: np.ndarray) -> float:
+    """The value shown as white. 16-bit files often hold only 8 to 14 bits, and float ones run to 1.
+
+    It is the top of the depth that holds 99.5% of the values, and rises evenly from one depth to the next.
+    So neither one pixel nor a little more light makes the brightness jump.
+    """
+    step = int(np.sqrt(pixels.size / 200_000)) + 1
+    bright = float(np.quantile(pixels[::step, ::step], 0.995))
+    depths = pairwise((255, 1023, 4095, 16383, 65535))
+    ramps = [(2, 1), (16, 255)] if pixels.dtype.kind == "f" else []
+    ramps += [point for low, high in depths for point in ((low, low), (3 * low // 2, high))]
+    return float(np.interp(bright, *zip(*ramps, strict=True)))
 
 
 def to_thermal(pixels: np.ndarray, name: object, options: ThermalOptions, palette: Palette | None = None) -> Thermal:
     options.overrides.refuse(name)
     if is_measured(pixels):
         return _measured(pixels if pixels.ndim == 2 else pixels[..., 0], options.unit)
+    if options.unit == "counts" and pixels.ndim == 2:
+        return Thermal(pixels, "counts", origin="8-bit grey")
+    if options.unit:
+        raise MosaicError(
+            f"{name} is a picture of 8-bit shades, not of values in {options.unit}. "
+            "Leave out --unit, or give the camera's radiometric file."
+        )
     if pixels.ndim == 2:
         thermal = Thermal(pixels, origin="8-bit grey")
     elif has_thermal_channel(pixels):

@@ -14,7 +14,7 @@ from mosaic_ir.batch.settings import input_settings
 from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.formats.bands import write_thermal
 from mosaic_ir.formats.images import write_image
-from mosaic_ir.formats.rig_file import write_rig
+from mosaic_ir.formats.writing import write_bytes
 from mosaic_ir.pair import Pair
 from mosaic_ir.report.drawing import heat_picture
 from mosaic_ir.report.page import Page, ReportFrame, write_frame, write_page
@@ -70,7 +70,7 @@ def align(
     )
     if finished is None:
         return []
-    write_rig(out / "rig.json", rig)
+    write_bytes(out / "rig.json", rig.to_json())
     frames = (record.frame for record in finished.records if record.frame)
     write_page(
         out,

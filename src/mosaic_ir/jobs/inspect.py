@@ -13,8 +13,7 @@ from mosaic_ir.datasets.layouts import is_dataset, open_dataset
 from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.formats.bands import Bands
 from mosaic_ir.report.progress import progress
-from mosaic_ir.sources import Inputs, Source
-from mosaic_ir.sources.pairing import find_pairs
+from mosaic_ir.sources import Inputs, Source, list_inputs
 from mosaic_ir.sources.stills import StillSource
 from mosaic_ir.sources.videos import VideoSource
 
@@ -24,14 +23,13 @@ LISTED = 50  # pairs shown one by one; all are read
 def inspect(inputs: Inputs, show: Callable[[str], None]) -> list[Problem]:
     if inputs.path and not (inputs.rgb or inputs.ir) and is_dataset(Path(inputs.path)):
         return _inspect_dataset(Path(inputs.path), show)
-    listing = find_pairs(inputs.path, inputs.rgb, inputs.ir)
+    listing = list_inputs(inputs)
     videos = [match for match in listing.matches if match.is_video]
-    stills = len(listing.matches) - len(videos)
-    show(f"{stills} frame(s), {len(videos)} recording(s), {len(listing.orphans)} unpaired file(s)")
-    problems, notes = list(listing.orphans), list(listing.notes)
-    if stills:
-        source = StillSource(inputs, listing)
-        problems += _inspect_stills(source, show, raising=listing.named)
+    source = StillSource(inputs, listing) if len(videos) < len(listing.matches) else None
+    problems, notes = list(source.problems if source else listing.orphans), list(listing.notes)
+    show(f"{source.count if source else 0} frame(s), {len(videos)} recording(s), {len(problems)} unused file(s)")
+    if source:
+        problems += _inspect_stills(source, show, raising=listing.named and source.count == 1)
         notes += source.notes
     for match in videos:
         try:
@@ -81,7 +79,7 @@ def _inspect_stills(source: StillSource, show: Callable[[str], None], raising: b
 
 def _inspect_video(source: VideoSource, show: Callable[[str], None]) -> list[Problem]:
     for video in source.videos:
-        show(f"{video.path}: {video.count or 'an unknown number of'} frames at {video.fps:.4g} a second")
+        show(f"{video.path}: {video.count} frames at {video.fps:.4g} a second, {video.duration:.2f} s")
     for bands in source.sample(1):
         show(f"{source.name}: {_describe(bands)}")
     problems = _alignment_problems(source)
@@ -108,9 +106,12 @@ def _describe(bands: Bands) -> str:
         if 0 < known.size < thermal.values.size:
             parts.append(f"{thermal.values.size - known.size} pixels without data")
         if used := thermal.radiometry:
-            parts.append(
-                f"emissivity {used.emissivity:g}, reflected {used.reflected:g} C" + " (overridden)" * used.overridden
-            )
+            units = {"emissivity": "", "reflected": " C", "distance": " m", "humidity": "%", "air": " C"}
+            settings = [
+                f"{name} {value:g}{unit}" for name, unit in units.items() if (value := vars(used)[name]) is not None
+            ]
+            parts += [", ".join(settings) + " (overridden)" * used.overridden, used.method]
+        parts.append(thermal.note)
     if bands.rig:
         parts.append("placed by the camera's metadata")
-    return "; ".join(parts)
+    return "; ".join(filter(None, parts))

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.sources.inputs import Inputs
-from mosaic_ir.sources.pairing import find_pairs
+from mosaic_ir.sources.pairing import Listing, find_pairs
 from mosaic_ir.sources.source import Source
 from mosaic_ir.sources.stills import StillSource
 from mosaic_ir.sources.videos import VideoSource
 
-__all__ = ["Inputs", "Source", "find_source", "open_source", "open_videos"]
+__all__ = ["Inputs", "Source", "find_source", "list_inputs", "open_source", "open_videos"]
 
 
 def open_source(inputs: Inputs) -> Source:
@@ -19,9 +19,15 @@ def open_source(inputs: Inputs) -> Source:
     return source
 
 
+def list_inputs(inputs: Inputs) -> Listing:
+    if inputs.live:
+        raise MosaicError(f"{inputs} is a camera. Use `mosaic watch` or read_pairs, or record it first.")
+    return find_pairs(inputs.path, inputs.rgb, inputs.ir)
+
+
 def find_source(inputs: Inputs) -> StillSource | VideoSource:
     """The same source before it is prepared, for looking at the bands as they were recorded."""
-    listing = find_pairs(inputs.path, inputs.rgb, inputs.ir)
+    listing = list_inputs(inputs)
     videos = [match for match in listing.matches if match.is_video]
     if len(videos) < len(listing.matches):
         if videos:
@@ -36,7 +42,7 @@ def find_source(inputs: Inputs) -> StillSource | VideoSource:
 
 def open_videos(inputs: Inputs) -> list[Source]:
     """A source for each recording, in order of name. Empty where the inputs hold pictures, which come first."""
-    listing = find_pairs(inputs.path, inputs.rgb, inputs.ir)
+    listing = list_inputs(inputs)
     if not all(match.is_video for match in listing.matches):
         return []
     sources: list[Source] = [VideoSource(inputs, listing, match) for match in listing.matches]

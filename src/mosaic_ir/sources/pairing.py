@@ -2,33 +2,28 @@
 
 from __future__ import annotations
 
-import glob
-import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
 from pathlib import Path
 
 from mosaic_ir.errors import MosaicError, Problem
-from mosaic_ir.formats.images import IMAGE_SUFFIXES
-from mosaic_ir.formats.video import VIDEO_SUFFIXES
-from mosaic_ir.formats.writing import STATE
-from mosaic_ir.sources.card import pair_card
+from mosaic_ir.sources.card import pair_card, pair_numbered
+from mosaic_ir.sources.listing import Named, expand, is_video, list_files
+
+__all__ = ["THERMAL_NAMES", "VISIBLE_NAMES", "Listing", "Match", "find_pairs", "list_files"]
 
 VISIBLE_NAMES = frozenset({"vi", "vis", "visible", "visual", "rgb", "color", "colour", "optical", "eo", "v", "w", "z"})
 THERMAL_NAMES = frozenset({"ir", "inf", "infrared", "thermal", "therm", "tir", "lwir", "t"})
 
-_SUFFIXES = IMAGE_SUFFIXES | VIDEO_SUFFIXES
-_SIDE_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN"}
 _LABEL_FOLDER = re.compile(r"(label|annotation)s?(?![a-z])[^/]*/|(^|/)(masks?|gt)/", re.IGNORECASE)
+_UNLABELLED = re.compile(r"(?<![a-z])(to|no|not|non|un|for|needs?|with(out)?)[-_ ]?(label|annotation)", re.IGNORECASE)
+_MASK_WORD = re.compile(r"[-_.](mask|label|gt|seg)\w*$", re.IGNORECASE)
 # A word may touch digits, as in ir001. A letter may not run into them, or v2 and 2024-05-01T12 would name bands.
 _BAND_WORD = re.compile(
     rf"(?<![a-z])({'|'.join(sorted(VISIBLE_NAMES | THERMAL_NAMES))})(?![a-z])(?:(?<=[a-z]{{2}})|(?!\d))", re.IGNORECASE
 )
-
-Named = dict[Path, str]  # each file with its path below the input folder, without the suffix
 
 
 @dataclass(frozen=True)
@@ -38,6 +33,7 @@ class Match:
     ir: Path | None
     together: bool = False  # one file, to be read for whatever bands it holds; under `ir` if it is surely thermal
     file_name: str = ""  # the first file's path below the input folder
+    page: int = 0  # of files that hold several frames
 
     @property
     def files(self) -> list[Path]:
@@ -45,7 +41,7 @@ class Match:
 
     @property
     def is_video(self) -> bool:
-        return _is_video(self.files[0])
+        return is_video(self.files[0])
 
 
 @dataclass(frozen=True)
@@ -56,35 +52,25 @@ class Listing:
     named: bool = False  # the user named the files one by one
 
 
-def list_files(folder: Path, suffixes: Collection[str] = _SUFFIXES) -> list[Path]:
-    """In and below a folder, sorted, without hidden files, side files and the results of earlier runs."""
-    found, seen = [], {folder.resolve()}
-    for parent, folders, names in os.walk(folder, onerror=_refuse_unreadable, followlinks=True):
-        below = {name: Path(parent, name).resolve() for name in sorted(folders) if not _is_side_file(name)}
-        folders[:] = [name for name, path in below.items() if path not in seen and not _is_result(path)]
-        seen.update(below.values())
-        found += [Path(parent, name) for name in names if not _is_side_file(name)]
-    return sorted(path for path in found if path.suffix.lower() in suffixes)
-
-
 def find_pairs(path: str | Path | None, rgb: str | Path | None, ir: str | Path | None) -> Listing:
     if (path is None) == (rgb is None and ir is None):
         raise MosaicError("give either one path that holds the bands, or --rgb, --ir or both.")
     named = all(Path(given).is_file() for given in (path, rgb, ir) if given is not None)
-    both, visible, thermal = ({} if given is None else _expand(given) for given in (path, rgb, ir))
+    found = {given: expand(given) for given in (path, rgb, ir) if given is not None}
+    both, visible, thermal = ({} if given is None else found[given].frames for given in (path, rgb, ir))
     if path is not None and named:
         listing = Listing([Match(Path(path).stem, Path(path), None, together=True)])
     elif path is not None:
-        listing = _sort_out(both, Path(path))
+        listing = _without_labels(both, Path(path))
     elif rgb is None or ir is None:
         alone = [Match(name, file, None) for file, name in visible.items()]
         listing = Listing(alone + [Match(name, None, file) for file, name in thermal.items()])
     elif named:
-        if _is_video(Path(rgb)) != _is_video(Path(ir)):
+        if is_video(Path(rgb)) != is_video(Path(ir)):
             raise MosaicError(f"{rgb} and {ir} are a video and a picture. Give two videos, or two pictures.")
         listing = Listing([Match(Path(rgb).stem, Path(rgb), Path(ir))])
     elif Path(rgb).resolve() == Path(ir).resolve():
-        listing = _sort_out(visible, Path(rgb))
+        listing = _without_labels(visible, Path(rgb))
     else:
         listing = _pair_up(_without(visible, thermal), _without(thermal, visible))
     if not listing.matches:
@@ -92,40 +78,38 @@ def find_pairs(path: str | Path | None, rgb: str | Path | None, ir: str | Path |
         raise MosaicError(f"no file could be paired. {first.name}: {first.reason}")
     names = thermal | visible | both
     matches = [replace(match, file_name=names[match.files[0]] + match.files[0].suffix) for match in listing.matches]
-    return replace(listing, matches=_uniquely_named(matches), named=named)
+    unread = dict.fromkeys(problem for each in found.values() for problem in each.unread)
+    notes = dict.fromkeys(note for each in found.values() for note in each.notes)
+    return Listing(_uniquely_named(matches), [*listing.orphans, *unread], [*listing.notes, *notes], named)
 
 
-def _expand(given: str | Path) -> Named:
-    root = Path(given)
-    if root.is_file():
-        return {root: root.stem}
-    if root.is_dir():
-        files = list_files(root)
-    elif glob.has_magic(str(given)):
-        root, files = _globbed(os.path.expanduser(given))  # noqa: PTH111 (Path's raises for an unknown user)
-    else:
-        raise MosaicError(f"{given} does not exist. Check the path.")
-    if not files:
-        raise MosaicError(f"{given} holds no pictures or videos. Give JPEG, PNG, TIFF, BMP, WebP or video files.")
-    return {file: file.relative_to(root).with_suffix("").as_posix() for file in files}
-
-
-def _globbed(pattern: str) -> tuple[Path, list[Path]]:
-    """The folder that the pattern spells out, so that no file's name depends on what else matches, and the files."""
-    root = Path(*takewhile(lambda part: not glob.has_magic(part), Path(pattern).parts))
-    hits = map(Path, sorted(glob.glob(pattern, recursive=True)))  # noqa: PTH207
-    return root, [
-        hit
-        for hit in hits
-        if hit.suffix.lower() in _SUFFIXES
-        and hit.is_file()
-        and not any(_is_result(root / folder) for folder in hit.relative_to(root).parents[:-1])
-    ]
+def _without_labels(files: Named, root: Path) -> Listing:
+    """A folder holds masks if it is named so, and most of its files are named after frames that lie elsewhere."""
+    suspects: defaultdict[Path, list[Path]] = defaultdict(list)
+    for file, name in files.items():
+        if _LABEL_FOLDER.search(name) and not _UNLABELLED.search(name):
+            suspects[file.parent].append(file)
+    others = [file for file in files if file.parent not in suspects]
+    stems = {_without_band(file.stem) for file in others}
+    masks = {
+        folder
+        for folder, group in suspects.items()
+        if 2 * sum(_MASK_WORD.sub("", _without_band(file.stem)) in stems for file in group) >= len(group)
+    }
+    listing = _sort_out({file: name for file, name in files.items() if file.parent not in masks}, root)
+    if masks:
+        count = sum(len(suspects[folder]) for folder in masks)
+        listing.notes.append(f"{count} label picture(s) were passed over, such as those in {min(masks)}.")
+    return listing
 
 
 def _sort_out(files: Named, root: Path) -> Listing:
     """Files of both bands under one folder, told apart by the names of their folders or else by their own."""
-    files = {file: name for file, name in files.items() if not _LABEL_FOLDER.search(name)} or files
+    shots = pair_numbered(files)
+    if shots:
+        paired = {file for shot in shots for file in shot}
+        remaining = _sort_out({file: name for file, name in files.items() if file not in paired}, root)
+        return replace(remaining, matches=remaining.matches + [Match(files[ir], rgb, ir) for rgb, ir in shots])
     by_folder: defaultdict[str | None, Named] = defaultdict(dict)
     by_stem: defaultdict[str | None, Named] = defaultdict(dict)
     for file, name in files.items():
@@ -170,6 +154,10 @@ def _pair_up(visible: Named, thermal: Named, fallback_name: str = "pair") -> Lis
     matches = [Match(_without_band(thermal.pop(ir)), rgb, ir) for rgb, ir in shots]
     for file in (*spares, *(rgb for rgb, _ in shots)):
         del visible[file]
+    for rgb, ir in pair_numbered(visible | thermal):
+        if rgb in visible and ir in thermal:
+            matches.append(Match(thermal.pop(ir), rgb, ir))
+            del visible[rgb]
     for simplify in (str, _without_band, _without_band_folders):
         rivals = _grouped(thermal, simplify)
         for key, group in _grouped(visible, simplify).items():
@@ -180,7 +168,7 @@ def _pair_up(visible: Named, thermal: Named, fallback_name: str = "pair") -> Lis
     for own, other, band in ((visible, thermal, "thermal"), (thermal, visible, "visible")):
         partners = _grouped(other, _without_band)
         for file, name in own.items():
-            if partners[_without_band(name).casefold(), _is_video(file)]:
+            if partners[_without_band(name).casefold(), is_video(file)]:
                 reason = "several files of one band have this name. Keep one, or choose with a quoted glob"
             else:
                 reason = f"no {band} frame. Expected one named {name}.*"
@@ -192,7 +180,7 @@ def _pair_up(visible: Named, thermal: Named, fallback_name: str = "pair") -> Lis
 def _grouped(files: Named, simplify: Callable[[str], str]) -> defaultdict[Hashable, list[Path]]:
     groups: defaultdict[Hashable, list[Path]] = defaultdict(list)
     for file, name in files.items():
-        groups[simplify(name).casefold(), _is_video(file)].append(file)
+        groups[simplify(name).casefold(), is_video(file)].append(file)
     return groups
 
 
@@ -230,19 +218,3 @@ def _uniquely_named(matches: Iterable[Match]) -> list[Match]:
         taken.add(name.casefold())
         matches[index] = replace(match, name=name)
     return matches
-
-
-def _is_video(path: Path) -> bool:
-    return path.suffix.lower() in VIDEO_SUFFIXES
-
-
-def _is_result(folder: Path) -> bool:
-    return (folder / STATE).is_dir()
-
-
-def _is_side_file(name: str) -> bool:
-    return name.startswith(".") or name in _SIDE_FOLDERS
-
-
-def _refuse_unreadable(error: OSError) -> None:
-    raise MosaicError(f"cannot list {error.filename}: {error.strerror}. Make it readable, or give a folder inside it.")

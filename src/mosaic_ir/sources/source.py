@@ -11,8 +11,8 @@ from mosaic_ir.alignment.edges import Shot
 from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.formats.bands import Bands
 from mosaic_ir.pair import Pair
-from mosaic_ir.rig import Rig
-from mosaic_ir.sources.inputs import NO_RIG, Inputs
+from mosaic_ir.rig import NO_RIG, Rig
+from mosaic_ir.sources.inputs import Inputs
 from mosaic_ir.sources.pairing import Listing, Match
 
 POOLED = 8  # pairs that a rig is found from
@@ -21,20 +21,20 @@ CHECKED = 4  # pairs that bands of equal size are checked on
 
 
 class Source(ABC):
-    count: int | None  # of pairs; a video's is what its file declares
-    fps: float | None = None  # None for pictures
+    count: int | None  # of the pairs that were chosen
+    fps: float | None = None  # of those pairs, on average; None for pictures
 
     def __init__(self, inputs: Inputs, listing: Listing, matches: list[Match]) -> None:
         self.name, self.matches = matches[0].name, matches
-        self.files = [file for match in matches for file in match.files]
+        self.files = list(dict.fromkeys(file for match in matches for file in match.files))
         self.problems = list(listing.orphans)
         self.notes = list(listing.notes)  # more are added while `pairs` runs
         self._inputs, self._options = inputs, inputs.thermal_options
+        if inputs.side_by_side and any(len(match.files) == 2 for match in matches):
+            raise MosaicError(f"{inputs} gives a file for each band. Leave out --side-by-side, or name one file.")
         self._rig = inputs.rig if isinstance(inputs.rig, Rig) else None
         if isinstance(inputs.rig, str | Path) and str(inputs.rig) != NO_RIG:
-            from mosaic_ir.formats.rig_file import read_rig  # pydantic is slow to import, and seldom needed
-
-            self._rig = read_rig(Path(inputs.rig))
+            self._rig = Rig.load(inputs.rig)
             self.files.append(Path(inputs.rig))
 
     @abstractmethod
@@ -71,7 +71,7 @@ class Source(ABC):
         self._rig = rig
 
     def _note(self, text: str) -> None:
-        if text not in self.notes:
+        if text and text not in self.notes:
             self.notes.append(text)
 
     def _pooled_rig(self, sample: Iterable[Bands]) -> Rig | None:

@@ -5,14 +5,22 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Container, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, lru_cache
+from math import inf
+from pathlib import Path
+from threading import Lock
+
+import numpy as np
 
 from mosaic_ir.alignment.calibrate import AlignmentError, find_offset, find_rig, improve_rig
 from mosaic_ir.alignment.edges import Shot
+from mosaic_ir.capture import Camera, Capture
 from mosaic_ir.errors import MosaicError, Problem
-from mosaic_ir.formats.bands import Bands, read_bands, read_together
-from mosaic_ir.formats.images import read_header
+from mosaic_ir.formats.bands import Bands, count_frames, header_of, read_bands, read_pixels, read_together, split_bands
+from mosaic_ir.formats.metadata import read_capture
 from mosaic_ir.formats.pixels import WrongBandError
+from mosaic_ir.formats.side_by_side import Halves, find_halves
 from mosaic_ir.geometry import SizeHW
 from mosaic_ir.pair import Pair
 from mosaic_ir.rig import Rig
@@ -20,36 +28,60 @@ from mosaic_ir.sources.inputs import Inputs
 from mosaic_ir.sources.pairing import Listing, Match
 from mosaic_ir.sources.source import CHECKED, POOLED, Source, shots_of, spread
 
-_Setup = tuple[tuple[SizeHW, int, float | None], ...]  # each file's size, orientation and focal length
+_Optics = tuple[SizeHW, int, float | None]  # a file's size, orientation and focal length
+_Setup = tuple[_Optics, ...]  # of each band
 
 
 class StillSource(Source):
     def __init__(self, inputs: Inputs, listing: Listing) -> None:
-        super().__init__(inputs, listing, [match for match in listing.matches if not match.is_video][:: inputs.every])
+        if inputs.span != (0, inf):
+            raise MosaicError(f"{inputs} holds pictures, which have no place in time. Leave out --start and --end.")
+        matches, uneven = _paged([match for match in listing.matches if not match.is_video])
+        if not matches:
+            raise MosaicError(f"{uneven[0].name}: {uneven[0].reason}")
+        super().__init__(inputs, listing, matches[:: inputs.every])
+        self.problems += uneven
         self.count = len(self.matches)
-        self._named = listing.named
+        self._named = listing.named and self.count == 1
+        self._halves: dict[_Setup, Halves] = {}
         self._rigs: dict[_Setup, Rig | None] = {}
+        self._lock = Lock()
         self.read = lru_cache(1)(self._read)  # a lone pair is its own sample
 
     def prepare(self) -> None:
-        if any(len(match.files) == 2 for match in self.matches):
+        if self._inputs.side_by_side or any(len(match.files) == 2 for match in self.matches):
             self._rig_of(self._setups[self._main_group[0]])
 
     def pairs(self, skip: Container[str] = (), shard: tuple[int, int] = (0, 1)) -> Iterator[Pair | Problem]:
+        units: dict[str, str] = {}
         for match in self.matches[shard[0] :: shard[1]]:
             if match.name in skip:
                 continue
             try:
-                pooled = self._rig if len(match.files) == 1 else self._rig_of(self._setups[match])
-                bands = self.read(match)
-                rig = self._own_rig(match, bands, pooled)
-                pair = Pair(bands.rgb, bands.thermal, name=match.name, file_name=match.file_name, rig=rig)
+                pair = self.pair(match)
             except MosaicError as error:
                 if self._named:
                     raise
                 yield Problem(match.name, str(error))
             else:
+                if pair.thermal:
+                    units.setdefault(pair.thermal.unit, match.name)
+                    self._note(pair.thermal.note)
                 yield pair
+        if len(units) > 1:
+            listed = ", ".join(f"{name} is in {unit}" for unit, name in units.items())
+            self._note(f"The frames differ in unit, so their values cannot be compared: {listed}.")
+
+    def pair(self, match: Match) -> Pair:
+        """One of `matches`, read and aligned. Several threads may call this."""
+        with self._lock:
+            alone = len(match.files) == 1 and not self._inputs.side_by_side
+            pooled = self._rig if alone else self._rig_of(self._setups[match])
+        bands = self.read(match)
+        rig = self._own_rig(match, bands, pooled)
+        pair = Pair(bands.rgb, bands.thermal, name=match.name, file_name=match.file_name, rig=rig)
+        pair.capture = _capture(match, pair)
+        return pair
 
     def sample(self, count: int) -> Iterator[Bands]:
         return self._sample(self._main_group, count)
@@ -58,9 +90,23 @@ class StillSource(Source):
         self._rigs[self._setups[self._main_group[0]]] = rig
 
     def _read(self, match: Match) -> Bands:
+        if self._inputs.side_by_side:
+            pixels = read_pixels(match.files[0], match.page)
+            return split_bands(pixels, self._halves_of(match, pixels), match.files[0], self._options)
         if match.together:
-            return read_together(match.files[0], self._options, thermal=match.ir is not None)
-        return read_bands(match.rgb, match.ir, self._options)
+            return read_together(match.files[0], self._options, thermal=match.ir is not None, page=match.page)
+        return read_bands(match.rgb, match.ir, self._options, match.page)
+
+    def _halves_of(self, match: Match, pixels: np.ndarray) -> Halves:
+        """The same for all pictures of one size, since one alone may be too dark to tell."""
+        if (setup := self._setups[match]) not in self._halves:
+            group, frames = self._groups[setup], []
+            for other in (group[index] for index in spread(len(group), CHECKED)):
+                with suppress(MosaicError):
+                    frames.append(read_pixels(other.files[0], other.page))
+            frames = [frame for frame in frames if frame.shape == pixels.shape] or [pixels]
+            self._halves[setup] = find_halves(frames, match.files[0], self._inputs.thermal_side)
+        return self._halves[setup]
 
     def _sample(self, group: list[Match], count: int) -> Iterator[Bands]:
         picked, wrong = [group[index] for index in spread(len(group), count)], []
@@ -78,7 +124,10 @@ class StillSource(Source):
 
     def _rig_of(self, setup: _Setup) -> Rig | None:
         if len(setup) == 2 and setup not in self._rigs:
-            group, count = self._groups[setup], CHECKED if setup[0][0] == setup[1][0] else POOLED
+            group, count = (
+                self._groups[setup],
+                CHECKED if setup[0][0] == setup[1][0] and not self._inputs.side_by_side else POOLED,
+            )
             self._rigs[setup] = self._rig
             try:
                 self._rigs[setup] = self._pooled_rig(self._sample(group, count))
@@ -113,10 +162,10 @@ class StillSource(Source):
     @cached_property
     def _setups(self) -> dict[Match, _Setup]:
         setups: dict[Match, _Setup] = dict.fromkeys(self.matches, ())
+        optics = lru_cache(2)(_optics)  # the pages of a stack share theirs
         for match in self.matches:
             with suppress(MosaicError):
-                headers = [read_header(file) for file in match.files]
-                setups[match] = tuple((header.size_hw, header.orientation, header.focal_35mm) for header in headers)
+                setups[match] = tuple(map(optics, match.files)) * (2 if self._inputs.side_by_side else 1)
         return setups
 
     @cached_property
@@ -135,3 +184,36 @@ class StillSource(Source):
         for match, setup in self._setups.items():
             groups[setup].append(match)
         return groups
+
+
+def _optics(file: Path) -> _Optics:
+    header = header_of(file)
+    return header.size_hw, header.orientation, header.focal_35mm
+
+
+def _paged(matches: list[Match]) -> tuple[list[Match], list[Problem]]:
+    """A match for each page of a stack, and the pairs whose files differ in their number of pages."""
+    paged, uneven = [], []
+    for match in matches:
+        counts = [count_frames(file) for file in match.files]
+        if counts[0] != counts[-1]:
+            reason = f"it holds {counts[1]} frame(s), and {match.files[0]} holds {counts[0]}. Give as many of each."
+            uneven.append(Problem(str(match.files[1]), reason))
+        elif counts[0] == 1:
+            paged.append(match)
+        else:
+            paged += [replace(match, name=f"{match.name}/{page:06d}", page=page) for page in range(counts[0])]
+    return paged, uneven
+
+
+def _capture(match: Match, pair: Pair) -> Capture:
+    """The thermal file's account. The photo's fills in what that lacks."""
+    own = read_capture(match.files[-1], pair.thermal.values.shape[:2] if pair.thermal else None)  # type: ignore[arg-type]
+    if len(match.files) == 1 or (own.position and own.camera and own.camera.focal_px):
+        return own
+    photo, camera = read_capture(match.files[0]), own.camera
+    if photo.camera and photo.camera.focal_px and not (camera and camera.focal_px):
+        camera = replace(camera or Camera(), focal_px=photo.camera.focal_px / (pair.rig.zoom if pair.rig else 1))
+    position = own.position or photo.position
+    no_fix = position is None and (own.no_fix or photo.no_fix)
+    return replace(own, taken=own.taken or photo.taken, position=position, no_fix=no_fix, camera=camera)

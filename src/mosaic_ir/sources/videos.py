@@ -1,26 +1,26 @@
-"""One video, or two paired by time, as a source of pairs."""
+"""One recording, or two paired by time, as a source of pairs."""
 
 from __future__ import annotations
 
 from collections.abc import Container, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import cached_property
 from itertools import islice
 
 import numpy as np
 
 from mosaic_ir.capture import Capture
-from mosaic_ir.errors import Problem
+from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.formats.bands import Bands
-from mosaic_ir.formats.palettes import GREY, Palette
-from mosaic_ir.formats.pixels import check_order, find_palette, looks_thermal, to_rgb, to_thermal
-from mosaic_ir.formats.video import Video
+from mosaic_ir.formats.pixels import check_order, looks_thermal
+from mosaic_ir.formats.side_by_side import find_halves
+from mosaic_ir.formats.video import TICK, VideoFrame
 from mosaic_ir.pair import Pair
 from mosaic_ir.sources.inputs import Inputs
 from mosaic_ir.sources.pairing import Listing, Match
+from mosaic_ir.sources.recordings import Picture, Recording
 from mosaic_ir.sources.source import CHECKED, POOLED, Source, spread
-from mosaic_ir.sources.timing import Freezes, Playhead, by_time
+from mosaic_ir.sources.timing import Freezes, Playhead
 from mosaic_ir.thermal import SteadyLevels, Thermal
 
 MAX_OVERHANG = 1.0  # seconds by which one video may outlast the other before that counts as a problem
@@ -31,87 +31,100 @@ class VideoSource(Source):
 
     def __init__(self, inputs: Inputs, listing: Listing, match: Match) -> None:
         super().__init__(inputs, listing, [match])
-        self.videos = [Video(file) for file in match.files]
-        self.fps, self.count = self.videos[0].fps, self.videos[0].count
-        self._rgb, self._ir = self.videos[0] if match.rgb else None, self.videos[-1] if match.ir else None
-        if match.together and self._rgb and (inputs.palette or all(map(looks_thermal, _glimpses(self._rgb)))):
-            self._rgb, self._ir = None, self._rgb
+        deep = not inputs.side_by_side and (match.files[0] if match.together else match.ir)
+        self.videos = [Recording(file, self._options, thermal=file == deep) for file in match.files]
+        lead = self.videos[0]
+        self._rgb, self._ir = lead if match.rgb else None, self.videos[-1] if match.ir else None
+        if inputs.side_by_side:
+            lead.halves = find_halves(lead.glimpses or [np.zeros(0)], lead.path, inputs.thermal_side)
+            self._rgb = self._ir = lead
+        elif match.together and self._rgb and (inputs.palette or all(map(looks_thermal, lead.glimpses))):
+            self._rgb, self._ir = None, lead
+
+        start, end = inputs.span
+        seconds = min(video.duration for video in self.videos)
+        first, stop = np.searchsorted(lead.times, [start - TICK, min(end - TICK, seconds - 2 * TICK)]).tolist()
+        self._chosen = range(first, max(stop, int(start == 0)), inputs.every)
+        if not self._chosen:
+            raise MosaicError(
+                f"{inputs} lasts {seconds:.2f} s, and has no frame between --start and --end. Change them."
+            )
+        self.fps, self.count = lead.fps / inputs.every, len(self._chosen)
 
     def prepare(self) -> None:
         if self._rgb and self._ir:
-            self._rig = self._pooled_rig(self.sample(CHECKED if self._rgb.size_hw == self._ir.size_hw else POOLED))
+            same_size = self._rgb.size_hw == self._ir.size_hw and not self._inputs.side_by_side
+            self._rig = self._pooled_rig(self.sample(CHECKED if same_size else POOLED))
 
     def pairs(self, skip: Container[str] = (), shard: tuple[int, int] = (0, 1)) -> Iterator[Pair | Problem]:
-        levels, freezes, skew = SteadyLevels(2 * self.videos[0].fps), Freezes(), 0.0
-        playheads = [Playhead(video) for video in self.videos]
-        digits = max(6, len(str(self.count)))  # frames are put in order by their names
-        for index, (lead, other) in enumerate(by_time(playheads[0], playheads[-1])):
-            # Skipped frames are looked at too, so that levels and findings do not depend on the share.
-            thermal = self._thermal(other.pixels) if self._ir else None
-            frozen = False
-            if thermal:
-                thermal = replace(thermal, levels=levels.update(thermal.values))
-                frozen = freezes.update(lead, thermal.values)
-            skew = max(skew, abs(other.time - lead.time))
-            name = f"{self.name}/{index:0{digits}d}"
-            chosen = self._inputs.span[0] <= lead.time < self._inputs.span[1] and index % self._inputs.every == 0
-            if chosen and index // self._inputs.every % shard[1] == shard[0] and name not in skip:
-                rgb = to_rgb(lead.pixels, self.videos[0].path) if self._rgb else None
-                capture = Capture(lead.time, skew=other.time - lead.time, frozen=frozen)
-                yield Pair(rgb, thermal, name=name, capture=capture, rig=self._rig)
+        assert self.fps
+        levels, freezes, skew, read_one = SteadyLevels(max(1, 2 * self.fps)), None, 0.0, False
+        digits = max(6, len(str(self.videos[0].count)))  # frames are put in order by their names
+        with ExitStack() as stack:
+            start = float(self.videos[0].times[self._chosen.start])
+            playheads = [stack.enter_context(closing(Playhead(video, start))) for video in self.videos]
+            lead, other = playheads[0], playheads[-1]
+            for turn in self._turns(lead, other):
+                name = f"{self.name}/{lead.number:0{digits}d}"
+                wanted = turn % shard[1] == shard[0] and name not in skip
+                capture, rgb, thermal = Capture(lead.time, skew=other.time - lead.time), None, None
+                skew = max(skew, abs(capture.skew))
+                try:
+                    # Others' frames are looked at too, so that levels and findings do not depend on the share.
+                    if self._rgb and (wanted or self._ir):
+                        rgb = self._rgb.rgb(lead.read())
+                    if self._ir:
+                        thermal = self._ir.thermal(other.read())
+                        thermal = replace(thermal, levels=levels.update(thermal.values))
+                except MosaicError as error:
+                    if not (read_one and self._ir and self._ir.radiometric):  # FLIR's frames stand each by itself
+                        raise
+                    yield from [Problem(name, str(error))] if wanted else ()
+                    continue
+                read_one = True
+                if rgb is not None and thermal:
+                    freezes = freezes or Freezes(lossless=thermal.measured)
+                    capture = replace(capture, frozen=freezes.update(VideoFrame(lead.time, rgb), thermal.values))
+                if wanted:
+                    yield Pair(rgb, thermal, name=name, capture=capture, rig=self._rig)
         if skew > 0.001:
             rates = " and ".join(f"{video.fps:.4g}" for video in self.videos)
             self._note(f"The videos ({rates} frames a second) were paired by time, at most {1000 * skew:.0f} ms apart.")
-        if freezes.spans:
+        if freezes and freezes.spans:
             listed = ", ".join(f"{start:.2f} to {end:.2f} s" for start, end in islice(freezes.spans.items(), 10))
             self._note(f"The thermal video is frozen {len(freezes.spans)} time(s): {listed}.")
         problems = list(self._left_over(playheads))
         yield from problems if shard[0] == 0 else ()
 
     def sample(self, count: int) -> Iterator[Bands]:
-        seconds = min((video.count or 1) / video.fps for video in self.videos)
-        fps = self.videos[0].fps
-        for index in spread(max(1, int(seconds * fps)), count):
-            frames = [frame for video in self.videos for frame in _frame_at(video, index / fps)]
-            if len(frames) == len(self.videos):
-                rgb = to_rgb(frames[0], self._rgb.path) if self._rgb else None
-                if rgb is not None and self._ir:
-                    check_order(rgb, frames[1], (self.videos[0].path, self._ir.path), self._options)
-                yield Bands(rgb, self._thermal(frames[-1]) if self._ir else None)
+        for index in spread(len(self._chosen), count):
+            time = float(self.videos[0].times[self._chosen[index]])
+            pictures = [picture for video in self.videos if (picture := video.picture_at(time)) is not None]
+            if len(pictures) == len(self.videos):
+                rgb = self._rgb.rgb(pictures[0]) if self._rgb else None
+                if rgb is not None and len(pictures) == 2 and not isinstance(pictures[1], Thermal):
+                    check_order(rgb, pictures[1], (self.videos[0].path, self.videos[1].path), self._options)
+                yield Bands(rgb, self._ir.thermal(pictures[-1]) if self._ir else None)
 
-    def _thermal(self, pixels: np.ndarray) -> Thermal:
-        return to_thermal(pixels, self.videos[-1].path, self._options, self._palette if pixels.ndim == 3 else None)
+    def _turns(self, lead: Playhead[Picture], other: Playhead[Picture]) -> Iterator[int]:
+        """Stop at each chosen frame of `lead`, with `other` at its nearest, until either ends. The two may be one."""
+        while not lead.ended and lead.time < self._inputs.span[1] - TICK:
+            turn, between = divmod(lead.number - self._chosen.start, self._chosen.step)
+            if turn >= 0 and not between:
+                if other is not lead and not other.follow(lead.time):
+                    return
+                yield turn
+            lead.advance()
 
-    @cached_property
-    def _palette(self) -> Palette:
-        """One for the whole video, since two that look alike would make the values jump."""
-        video = self.videos[-1]
-        found = [find_palette(rgb, video.path, self._options) for rgb in _glimpses(video)]
-        return max(found, key=lambda palette: (palette is not GREY, found.count(palette)))
-
-    def _left_over(self, playheads: list[Playhead]) -> Iterator[Problem]:
-        end = min(playhead.end for playhead in playheads)
-        for playhead in playheads:
-            video = playhead.video
-            while playhead.advance():
-                pass
-            if video.count and playhead.end < 0.9 * video.count / video.fps - MAX_OVERHANG / 4:
-                reason = f"it breaks off after {playhead.end:.1f} of {video.count / video.fps:.1f} s. Copy it again."
-                yield Problem(str(video.path), reason)
-            elif playhead.end > end + 1.5 / video.fps:
-                reason = f"its last {playhead.end - end:.2f} s have no frames in the other band, and were left out."
-                if playhead.end > end + MAX_OVERHANG:
+    def _left_over(self, playheads: list[Playhead[Picture]]) -> Iterator[Problem]:
+        ends = [head.end if head.ended else video.duration for head, video in zip(playheads, self.videos, strict=True)]
+        shared, asked = min(ends), self._inputs.span[1]
+        for video, end in zip(self.videos, ends, strict=True):
+            if end < asked and (video.cut_short or end < 0.9 * video.duration - MAX_OVERHANG / 4):
+                yield Problem(str(video.path), f"it breaks off after {end:.1f} s. Copy it again.")
+            elif (rest := min(end, asked) - shared) > 1.5 * video.period:
+                reason = f"its last {rest:.2f} s have no frames in the other band, and were left out."
+                if rest > MAX_OVERHANG:
                     yield Problem(str(video.path), f"{reason} Check that the videos start together.")
                 else:
                     self._note(f"{video.path.name}: {reason}")
-
-
-def _glimpses(video: Video) -> list[np.ndarray]:
-    """A few frames, since the first may be black."""
-    return [pixels for index in (0, *spread(video.count or 1, 2)) for pixels in _frame_at(video, index / video.fps)]
-
-
-def _frame_at(video: Video, seconds: float) -> list[np.ndarray]:
-    """The frame, or none past the end."""
-    with closing(video.frames(seconds)) as frames:
-        return [frame.pixels for frame in islice(frames, 1)]
