@@ -1,0 +1,105 @@
+"""A survey's findings, each listed once and with its place on Earth."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil, floor, log10
+from pathlib import Path
+
+import numpy as np
+
+from mosaic_ir.mapping.frames import FlightFrame, load_values
+from mosaic_ir.mapping.glints import Thing, cross_check
+from mosaic_ir.mapping.sightings import Located, Sighting, best_of, merge, place_of
+from mosaic_ir.mapping.site import Site
+
+SITE_COLUMNS = ("longitude", "latitude", "uncertainty_m", "width_m", "length_m", "frames", "unlocated")
+
+
+@dataclass(frozen=True)
+class GroundFinding:
+    best: int  # the sighting to list, by its index
+    sightings: tuple[int, ...]
+    frames: int = 1  # that confirm it
+    place: tuple[float, float] | None = None  # longitude, latitude
+    uncertainty: float = 0.0  # metres: the radius that should hold the true place 19 times in 20
+    size: tuple[float, float] | None = None  # metres, the shorter side first
+    flight: int | None = None  # the map that it was seen on, by its index
+    moving: bool = False
+    glint: str = ""  # why it is taken for one
+    unlocated: str = ""  # why it has no place
+
+    @property
+    def columns(self) -> dict[str, object]:
+        place = [round(degrees, 8) for degrees in self.place] if self.place else [None, None]
+        size = [float(f"{side:.2g}") if side < 10 else round(side) for side in self.size] if self.size else [None] * 2
+        cells = [*place, _rounded_up(self.uncertainty) if self.place else None, *size, self.frames, self.unlocated]
+        return dict(zip(SITE_COLUMNS, cells, strict=True))
+
+    @property
+    def summary(self) -> str:
+        if not self.place:
+            return self.unlocated and f"No coordinates: {self.unlocated}."
+        (longitude, latitude), cells = self.place, self.columns
+        parts = [
+            f"{abs(latitude):.6f}° {'NS'[latitude < 0]}, {abs(longitude):.6f}° {'EW'[longitude < 0]} "
+            f"±{cells['uncertainty_m']:g} m",
+            self.size and f"{cells['width_m']:g} \N{MULTIPLICATION SIGN} {cells['length_m']:g} m",
+            f"in {self.frames} frame{'s' * (self.frames > 1)}",
+            self.moving and "moving",
+        ]
+        return " · ".join(str(part) for part in parts if part)
+
+
+def ground_findings(
+    out: Path, site: Site, frames: Sequence[FlightFrame], sightings: Sequence[Sighting]
+) -> list[GroundFinding]:
+    """Every sighting is in exactly one of them. Glints are marked, not dropped."""
+    by_name = {frame.name: frame for frame in frames}
+    flights = {name: index for index, each in enumerate(site.maps) for name in each.frames}
+    findings, located = [], []
+    for index, sighting in enumerate(sightings):
+        name = sighting.frame
+        if name in site.views:
+            each = Located(index, sighting, site.views[name], flights.get(name), by_name[name].seconds or 0)
+            if np.isfinite(each.point).all():
+                located.append(each)
+                continue
+        reason = "it lies too near the horizon, or above it" if name in site.views else site.left_out.get(name, "")
+        findings.append(GroundFinding(index, (index,), unlocated=reason))
+
+    checked: dict[int | None, list[Thing]] = defaultdict(list)
+    for members in merge(located):
+        best = best_of(members)
+        flight = best.flight if best.sighting.kind in ("hot", "cold") else None
+        checked[flight].append(Thing(members, {each.sighting.frame for each in members}))
+    for flight, things in checked.items():
+        if flight is not None:
+            views = {name: site.views[name] for name in site.maps[flight].frames}
+            things = cross_check(things, views, lambda name: load_values(out, by_name[name]))
+        findings += map(_finding, things)
+    return sorted(findings, key=lambda finding: finding.best)
+
+
+def _finding(thing: Thing) -> GroundFinding:
+    best = best_of(thing.sightings)
+    point, uncertainty = place_of([best] if thing.moving else thing.sightings, best)
+    longitude, latitude = best.view.zone.to_degrees(point).tolist()
+    return GroundFinding(
+        best.index,
+        tuple(sorted(each.index for each in thing.sightings)),
+        len(thing.confirming),
+        (longitude, latitude),
+        uncertainty,
+        best.size,
+        next((each.flight for each in thing.sightings if each.flight is not None), None),
+        thing.moving,
+        thing.glint,
+    )
+
+
+def _rounded_up(metres: float) -> float:
+    digits = 1 - floor(log10(metres))
+    return round(ceil(metres * 10**digits) / 10**digits, digits)

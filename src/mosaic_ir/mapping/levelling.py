@@ -1,0 +1,114 @@
+"""An uncooled sensor drifts, and its corners read differently from its centre. Overlaps show both."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.polynomial.legendre import legvander
+from scipy import sparse
+from scipy.ndimage import map_coordinates
+from scipy.sparse.linalg import spsolve
+
+from mosaic_ir.geometry import SizeHW, pixel_grid, project, resizing
+from mosaic_ir.mapping.camera import View
+
+THUMBNAIL_HW = (32, 40)
+FEWEST_FOR_SHADING = 8  # frames; in fewer, the scene would pass for shading
+_SAMPLES_HW = (8, 10)
+_DEGREE = 6
+# The powers of x and y in each term of the shading. None is constant, so the shading's mean is 0.
+_TERMS = np.array([(total - y, y) for total in range(1, _DEGREE + 1) for y in range(total + 1)])
+
+
+@dataclass(frozen=True, eq=False)
+class Levelling:
+    drift: np.ndarray  # (N,) for each frame, with a mean of 0, which keeps the flight's overall level
+    terms: np.ndarray  # of the shading
+
+    def shading(self, size_hw: SizeHW) -> np.ndarray:
+        small_hw = min(size_hw[0], 128), min(size_hw[1], 160)
+        small = _basis(pixel_grid(small_hw), small_hw) @ self.terms
+        return cv2.resize(small.astype(np.float32), size_hw[::-1])
+
+
+def thumbnail(values: np.ndarray) -> np.ndarray:
+    return cv2.resize(values, THUMBNAIL_HW[::-1], interpolation=cv2.INTER_AREA)
+
+
+def level(views: Sequence[View], thumbnails: Sequence[np.ndarray], pairs: Sequence[tuple[int, int]]) -> Levelling:
+    """Solve `recorded = ground + drift[frame] + shading[pixel]` by robust least squares."""
+    count = len(views)
+    samples = [_overlap(pair, views, thumbnails) for pair in pairs]
+    sizes = [len(gaps) for gaps, _ in samples]
+    if not sum(sizes):
+        return Levelling(np.zeros(count), np.zeros(len(_TERMS)))
+    gaps, terms = (np.concatenate(part) for part in zip(*samples, strict=True))
+    offsets = _differences(np.repeat(pairs, sizes, axis=0), count)
+
+    # Overlaps cannot tell a tilt of the shading from a ramp over the whole map, so the usual frame has to.
+    shading = np.zeros(len(_TERMS))
+    stiffness = np.full(len(_TERMS), 1e12)
+    if count >= FEWEST_FOR_SHADING:
+        shading[:2], stiffness[2:] = _usual_tilt(thumbnails), 1e-4 * len(gaps) + 1
+        headings = np.array([view.ground_from_ray for view in views])[:, :2, 0] @ [1, 1j]
+        if abs(headings.mean()) < 0.7:  # unless the frames face different ways
+            stiffness[:2] = stiffness[2]
+    # Frames that overlap nothing take the drift of those before and after.
+    steps = _differences(np.column_stack([np.arange(count - 1), np.arange(1, count)]), count)
+    steady = 1e-3 * steps.T @ steps + 1e-7 * sparse.eye_array(count)
+
+    expected, weights = shading, np.ones(len(gaps), np.float32)
+    for _ in range(5):
+        weighted = sparse.diags_array(weights) @ offsets
+        mixed = sparse.csr_array(weighted.T @ terms)
+        own = sparse.csr_array(terms.T @ (terms * weights[:, None]) + np.diag(stiffness))
+        normal = sparse.block_array([[weighted.T @ offsets + steady, mixed], [mixed.T, own]], format="csc")
+        solved = spsolve(normal, np.r_[weighted.T @ gaps, terms.T @ (weights * gaps) + stiffness * expected])
+        drift, shading = solved[:count], solved[count:]
+        misses = gaps - offsets @ drift - terms @ shading.astype(np.float32)
+        weights = (1 / (1 + (misses / (4 * np.median(np.abs(misses)) + 1e-9)) ** 2)).astype(np.float32)
+    return Levelling(drift - drift.mean(), shading)
+
+
+def _overlap(
+    pair: tuple[int, int], views: Sequence[View], thumbnails: Sequence[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where two frames see the same ground: the differences of their values, and of their shading terms."""
+    a, b = (views[index] for index in pair)
+    size_hw = a.lens.size_hw
+    in_a = project(resizing(_SAMPLES_HW, size_hw), pixel_grid(_SAMPLES_HW)).reshape(-1, 2)
+    both = np.array([in_a, b.to_pixels(a.to_ground(in_a))])
+    both = project(resizing(size_hw, THUMBNAIL_HW), both[:, b.lens.margin(both[1]) > 0])
+    first, second = (
+        map_coordinates(thumbnails[index], xy.T[::-1], order=1, cval=np.nan)
+        for index, xy in zip(pair, both, strict=True)
+    )
+    known = np.isfinite(first - second)
+    terms = _basis(both[:, known], THUMBNAIL_HW)
+    return (first - second)[known], (terms[0] - terms[1]).astype(np.float32)
+
+
+def _usual_tilt(thumbnails: Sequence[np.ndarray]) -> np.ndarray:
+    """The median of the frames' slopes along x and y, as far as it stands out from what the scenes add."""
+    plane = np.dstack([_basis(pixel_grid(THUMBNAIL_HW), THUMBNAIL_HW)[..., :2], np.ones(THUMBNAIL_HW)])
+    slopes = np.array(
+        [np.linalg.lstsq(plane[np.isfinite(each)], each[np.isfinite(each)])[0][:2] for each in thumbnails]
+    )
+    usual = np.median(slopes, axis=0)
+    # Neighbouring frames show much the same scene, so only about one in four counts.
+    doubt = 1.86 * np.median(np.abs(slopes - usual), axis=0) / np.sqrt(len(slopes) / 4)
+    return usual * (1 - (doubt / np.maximum(np.abs(usual), doubt + 1e-12)) ** 2)
+
+
+def _basis(xy: np.ndarray, size_hw: SizeHW) -> np.ndarray:
+    powers = legvander((2 * xy + 1) / size_hw[::-1] - 1, _DEGREE)
+    return powers[..., 0, _TERMS[:, 0]] * powers[..., 1, _TERMS[:, 1]]
+
+
+def _differences(pairs: np.ndarray, count: int) -> sparse.csr_array:
+    """The matrix that takes each pair's second item from its first."""
+    signs = np.tile(np.array([1, -1], np.float32), len(pairs))
+    return sparse.csr_array((signs, (np.repeat(np.arange(len(pairs)), 2), pairs.ravel())), (len(pairs), count))
