@@ -13,15 +13,12 @@ def test_boxes_are_measured_over_the_pixels_with_data():
     assert measure_boxes(Thermal(values), boxes) == [None] * 5
 
 
-def test_hotspots_stand_out_from_their_own_surroundings():
+def test_hotspots_are_the_hot_findings():
     values = np.random.default_rng(0).normal(20, 0.2, (120, 160))
-    values[:50] -= 50  # a cold sky: the horizon is no hot spot, and a bird at -15 degrees is one
-    values[10:13, 10:14], values[80:100, 60:85], values[90, 70] = -15, 28, 41
-    values[70, 20], values[70, 30], values[60:110, 120:] = 900, -900, np.nan  # faulty pixels, and a gap
-    pipe, bird = find_hotspots(Thermal(values, "celsius"), 5)
-    assert (pipe.box, pipe.peak_xy, pipe.highest, pipe.area) == ((60, 80, 85, 100), (70, 90), 41, 500)
-    assert (bird.box, bird.mean) == ((10, 10, 14, 13), -15)
-    assert (pipe.surroundings, bird.surroundings) == pytest.approx((20, -30), abs=0.3)
+    values[80:100, 60:85], values[90:92, 70], values[20:30, 20:30] = 28, 29, 5
+    (pipe,) = find_hotspots(Thermal(values, "celsius"), 5)
+    assert (pipe.box, pipe.peak_xy, pipe.highest, pipe.area) == ((60, 80, 85, 100), (70, 90), 29, 500)
+    assert pipe.surroundings == pytest.approx(20, abs=0.1)
 
 
 @pytest.mark.parametrize("values", [np.ones((1, 1)), np.full((9, 9), np.nan)])

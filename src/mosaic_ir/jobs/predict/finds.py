@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.findings.measurements import Measurement, find_hotspots, measure_boxes
+from mosaic_ir.findings import find_anomalies
+from mosaic_ir.findings.measurements import Measurement, measure_boxes
 from mosaic_ir.pair import Pair
 from mosaic_ir.report.drawing import Mark
 from mosaic_ir.results import Detections
@@ -51,16 +52,16 @@ def detections_in(pair: Pair, detections: Detections) -> list[Find]:
     ]
 
 
-def hotspots_in(pair: Pair, delta: float) -> list[HotFind]:
+def hotspots_in(pair: Pair, delta: float | None, views: np.ndarray | None = None) -> list[HotFind]:
     if pair.thermal is None:
         raise MosaicError("hot spots need a thermal band. Add --ir, or leave --hotspots out.")
     return [
         HotFind(
             _box(pair.boxes_from_thermal(spot.box)[0]),
-            Measurement(spot.highest, spot.mean, spot.unit),
+            Measurement(spot.value, spot.mean, spot.unit),
             spot.surroundings,
         )
-        for spot in find_hotspots(pair.thermal, delta)
+        for spot in find_anomalies(pair.thermal, delta, kinds=("hot",), views=views)
     ]
 
 

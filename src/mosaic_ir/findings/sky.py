@@ -1,0 +1,57 @@
+"""The sky, which is no surface: it is neither a finding nor anything's surroundings, and would waste the colours."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from mosaic_ir.thermal import Levels, Thermal, display_levels
+
+CLEAR_SKY = -15.0  # Celsius; a clear sky reads colder than this
+_SIDE = 160
+
+
+def find_sky(thermal: Thermal) -> np.ndarray:
+    """(H, W) bool: a smooth area along the top edge, far colder than the rest, and the gaps that are as cold."""
+    values, none = thermal.values, np.zeros(thermal.values.shape, bool)
+    step = max(1, max(values.shape) // _SIDE)
+    small = values[::step, ::step]
+    known = np.isfinite(small)
+    if min(small.shape) < 16 or known.sum() < 256:
+        return none
+    small = cv2.medianBlur(np.where(known, small, np.median(small[known])), 3)
+    low, high = np.percentile(small[known], [0.5, 95])
+    if high <= low:
+        return none
+    grey = (255 * ((small - low) / (high - low)).clip(0, 1)).astype(np.uint8)
+    split = low + (cv2.threshold(grey[known], 0, 255, cv2.THRESH_OTSU)[0] + 1) / 255 * (high - low)
+    labels = cv2.connectedComponents(((small < split) & known).view(np.uint8))[1]
+    columns = np.flatnonzero(known.any(axis=0))
+    top = labels[known.argmax(axis=0)[columns], columns]  # a panorama's top edge is ragged
+    sky = np.isin(labels, top[top > 0])
+    if not sky.any() or not (rest := known & ~sky).any():
+        return none
+    level, ground = float(np.median(small[sky])), float(np.median(small[known & (small >= split)]))
+    if thermal.unit == "celsius" and level < CLEAR_SKY and ground - level > 15:
+        return values < (level + 2 * ground) / 3
+    texture = np.abs(small - cv2.medianBlur(small, 5))
+    smooth = texture[sky].mean() < max(texture[rest].mean() / 2, (ground - level) / 200)
+    coldest = level < np.percentile(small[rest], 15) - (ground - level) / 4
+    # A real sky warms towards the horizon. Only degrees can show that an even area is too warm to be one.
+    rows = np.nonzero(sky)[0]
+    graded = np.ptp(small[sky]) and np.ptp(rows) and np.corrcoef(rows, small[sky])[0, 1] > 0.5
+    above = (top > 0).mean() > 0.3 and sky[-1].mean() < 0.05
+    even = (
+        (top > 0).mean() > 0.6
+        and texture[sky].mean() < (ground - level) / 100
+        and (thermal.unit != "celsius" or level < 5)
+    )
+    if not (above and smooth and coldest and (graded or even)):
+        return none
+    near = cv2.resize(cv2.dilate(sky.view(np.uint8), np.ones((3, 3), np.uint8)), values.shape[::-1])
+    return (values < split) & (near > 0) | (values < level)
+
+
+def scene_levels(thermal: Thermal) -> Levels:
+    """The default span of a picture: that of the scene without its sky."""
+    return thermal.levels or display_levels(np.where(find_sky(thermal), np.nan, thermal.values))
