@@ -126,7 +126,7 @@ def test_a_step_at_a_seam_is_no_finding(delta):
 @pytest.mark.parametrize("gap", [3, 12])
 @pytest.mark.parametrize("apart", [4, -4, 0])
 def test_among_modules_the_odd_one_counts(apart, gap, delta):
-    modules = (X % 36 >= gap) & (Y % 36 >= gap) & (X < 216) & (Y < 180)
+    modules = (gap <= X % 36) & (gap <= Y % 36) & (X < 216) & (Y < 180)
     found = seen(even() + modules * (10 + apart * ((X // 36 == 2) & (Y // 36 == 3))), delta)
     assert [(each.x // 36, each.y // 36) for each in found] == [(2, 3)] * bool(apart)
     assert all(each.mean - each.surroundings == pytest.approx(apart, abs=0.8) for each in found)

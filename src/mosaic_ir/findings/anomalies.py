@@ -39,7 +39,7 @@ def find_anomalies(
         return []
     sky = find_sky(scene)
     found = [
-        (_finding(judged, scene, SIGNS[kind], given=delta is not None), judged.margin)
+        (_finding(judged, thermal, scene, SIGNS[kind], given=delta is not None), judged.margin)
         for kind in kinds
         for judged in Search(scene, sky, kind, delta, views).run()
     ]
@@ -56,7 +56,7 @@ def _check(thermal: Thermal, delta: float | None, kinds: Sequence[str]) -> None:
         raise MosaicError("findings are sought in a Thermal, such as pair.thermal or Thermal(values, 'celsius').")
     if not thermal.measured:
         raise MosaicError(
-            "findings need measured values, and this thermal band is only a picture. "
+            "hot spots need measured values, and this thermal band is only a picture. "
             "Use the camera's radiometric, 16-bit or float files."
         )
     if delta is not None and not (isinstance(delta, Real) and 0 < delta < np.inf):
@@ -65,10 +65,13 @@ def _check(thermal: Thermal, delta: float | None, kinds: Sequence[str]) -> None:
         raise MosaicError(f"the kinds of finding are {tuple(SIGNS)}, not {kinds!r}.")
 
 
-def _finding(judged: Judged, scene: Thermal, sign: int, given: bool) -> Finding:
+def _finding(judged: Judged, recorded: Thermal, scene: Thermal, sign: int, given: bool) -> Finding:
     region = judged.region
     left, top, right, bottom = region.box
-    inside = np.where(region.mask, scene.values[top:bottom, left:right], np.nan)
+    raw, mended = (each.values[top:bottom, left:right] for each in (recorded, scene))
+    # A lone pixel may be the true peak of a region, unless it is out of all proportion to it.
+    plausible = (sign * raw >= sign * mended) & (np.abs(raw - mended) <= 2 * abs(region.rise))
+    inside = np.where(region.mask, np.where(plausible, raw, mended), np.nan)
     mean, surroundings = float(np.nanmean(inside, dtype=float)), sign * region.surroundings
     hot = mean > surroundings  # the odd one of a warm series may be its coldest
     y, x = divmod(int(np.nanargmax(inside if hot else -inside)), right - left)
