@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from mosaic_ir.geometry import box_ious
-from mosaic_ir.tracking.kalman import to_box, to_state
+from mosaic_ir.tracking.kalman import BOX_NOISE, to_box, to_state
 from mosaic_ir.tracking.track import Track
 
 MIN_IOU = 0.2
@@ -16,6 +16,7 @@ MIN_IOU_WEAK = 0.5  # for a detection below the score that starts a track
 MAX_GAP_WEAK = 0.5  # seconds unseen, after which such a detection no longer continues a track
 GATE = 2.5  # standard deviations from the predicted place, for a detection that does not overlap it
 MAX_REACH = 2.5  # the same in sizes, however great the doubt
+TURN_SPEED, MAX_GAP_TURN = 0.8, 0.25  # sizes a second, and seconds unseen, for something that has turned on the spot
 SIZE_NOISE = 0.15  # of the logarithm of a height
 OTHER_CLASS = 0.6  # what a match is worth with a class that the track never had
 FADING = 1.0  # per second unseen: a track that was just seen has the better claim
@@ -28,25 +29,27 @@ def match(
     """The track of each matched detection, by its index.
 
     As in ByteTrack, strong detections are matched by overlap first, and weak ones then keep the other tracks alive.
-    What is left is matched by distance, since at a low frame rate something fast does not overlap its last box.
+    What is left is matched by distance, since at a low frame rate a box that is fast or turns misses its prediction.
     """
     if not tracks or not len(boxes):
         return {}
     states, doubts = map(np.array, zip(*(track.filter.predicted(time) for track in tracks), strict=True))
     unseen = np.array([time - track.last for track in tracks])[:, None]
     overlap = box_ious(to_box(states), boxes)
+    measured = np.array([track.measured for track in tracks])
     held = np.array([track.last > track.filter.time for track in tracks])  # perhaps frozen, perhaps standing
-    if held.any():
-        overlap[held] = np.maximum(overlap, box_ious(np.array([track.measured for track in tracks]), boxes))[held]
+    overlap[held] = np.maximum(overlap[held], box_ious(measured[held], boxes))
     kinds, kind_of = np.unique(names, return_inverse=True)
     shares = np.array([[track.share(name) for name in kinds] for track in tracks])[:, kind_of]
     heights = np.log(to_state(boxes)[:, 3] / states[:, 3:])
     worth = (OTHER_CLASS + (1 - OTHER_CLASS) * shares) / (1 + FADING * unseen) * np.exp(-np.abs(heights))
     confirmed = np.array([track.id > 0 for track in tracks])[:, None]
 
-    distances = np.linalg.norm(to_state(boxes)[:, :2] - states[:, None, :2], axis=2) / states[:, 2:].max(1)[:, None]
-    deviations = np.hypot(distances / doubts[:, None], heights / SIZE_NOISE)
-    near = (deviations < GATE) & (distances < MAX_REACH) & (shares > 0)
+    def nearness(centres: np.ndarray, doubt: np.ndarray) -> np.ndarray:
+        distances = np.linalg.norm(to_state(boxes)[:, :2] - centres[:, None], axis=2) / states[:, 2:].max(1)[:, None]
+        deviations = np.hypot(distances / doubt, heights / SIZE_NOISE)
+        near = (deviations < GATE) & (distances < MAX_REACH) & (shares > 0)
+        return np.exp(-(deviations**2) / 2) / doubt**2 * near
 
     matches: dict[int, Track] = {}
     free = np.ones(overlap.shape, bool)
@@ -54,7 +57,8 @@ def match(
         overlap * (overlap >= MIN_IOU) * strong * confirmed,
         overlap * (overlap >= MIN_IOU_WEAK) * ~strong * confirmed * (unseen < MAX_GAP_WEAK),
         overlap * (overlap >= MIN_IOU) * strong,
-        np.exp(-(deviations**2) / 2) / doubts[:, None] ** 2 * near * strong,
+        nearness(states[:, :2], doubts[:, None]) * strong,
+        nearness(to_state(measured)[:, :2], BOX_NOISE + TURN_SPEED * unseen) * strong * (unseen < MAX_GAP_TURN),
     ):
         affinity = affinity * worth * free
         for row, column in zip(*linear_sum_assignment(affinity, maximize=True), strict=True):

@@ -10,7 +10,7 @@ from mosaic_ir.tracking.kalman import BoxFilter, warp_box
 from mosaic_ir.tracking.stillness import Anchor
 
 MAX_FREEZE = 2.0  # seconds for which a thermal camera may repeat a frame while its shutter is closed
-REPEAT = 0.01  # of a box's size: what a codec's noise moves a repeated frame's box by
+REPEAT = 0.02  # of a box's size: what a codec's noise moves a repeated frame's box by
 
 
 class Track:
