@@ -3,7 +3,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
-from mosaic_ir.datasets.listing import NameIndex
+from mosaic_ir.datasets.names import NameIndex
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.formats.labels.coco import read_coco
 from mosaic_ir.formats.labels.masks import read_class_ids
@@ -39,7 +39,7 @@ def test_difficult_objects_and_crowds_are_ignored(tmp_path):
     assert read_voc(save(tmp_path / "a.xml", made.voc(extra="<difficult>1</difficult>")), is_difficult)[0].ignored
     labels = made.coco(["a.jpg"])
     labels["annotations"][1]["iscrowd"] = 1
-    assert [box.ignored for box in read_coco(save(tmp_path / "a.json", labels))["a.jpg"].boxes] == [False, True]
+    assert [box.ignored for box in read_coco(save(tmp_path / "a.json", labels)).frames["a.jpg"].boxes] == [False, True]
 
 
 @pytest.mark.parametrize(

@@ -12,12 +12,11 @@ from itertools import combinations
 
 import numpy as np
 
+from mosaic_ir.datasets.catalogue import BANDS
 from mosaic_ir.datasets.sample import Boxes, Dataset, Sample
 from mosaic_ir.datasets.splits import split_named_in
 from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.geometry import SizeHW, box_areas, box_intersections
-
-BANDS = {"rgb": "visible", "thermal": "thermal"}
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,7 @@ class _Contents:
     boxes: Counter[str] = field(default_factory=Counter)
     pixels: Counter[str] = field(default_factory=Counter)
     digest: bytes | None = None
+    note: str = ""
     faults: list[str] = field(default_factory=list)
 
 
@@ -50,7 +50,7 @@ def inspect_dataset(dataset: Dataset, advance: Callable[[], None] = lambda: None
                 advance()
         lines += _summary(dataset, split, samples, contents)
     problems += [problem for copies in places.values() for problem in _leaks(copies)]
-    return Inspection([*lines, *dataset.notes], list(dict.fromkeys(problems)))
+    return Inspection([*lines, *(f"note: {note}" for note in dataset.notes)], list(dict.fromkeys(problems)))
 
 
 def _read(dataset: Dataset, sample: Sample) -> _Contents:
@@ -60,7 +60,7 @@ def _read(dataset: Dataset, sample: Sample) -> _Contents:
             example = sample.load()
         except MosaicError as error:
             return _Contents(faults=[str(error)])
-        boxes, found.size_hw = example.boxes, example.pair.size_hw
+        boxes, found.size_hw, found.note = example.boxes, example.pair.size_hw, example.note
         found.digest = hashlib.sha256(sample.files[0].read_bytes()).digest()
         if boxes is not None:
             found.faults += _box_faults(boxes, found.size_hw)
@@ -116,3 +116,5 @@ def _summary(dataset: Dataset, split: str, samples: Sequence[Sample], contents: 
         yield f"  saliency on {parts['saliency']}"
     if unlabelled := sum(sample.parts <= BANDS.keys() for sample in samples):
         yield f"  no labels on {unlabelled}"
+    for note, count in Counter(found.note for found in contents if found.note).items():
+        yield f"  on {count}, {note}"

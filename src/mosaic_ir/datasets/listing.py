@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.formats.images import IMAGE_SUFFIXES
 from mosaic_ir.formats.labels.class_lists import read_classes
-from mosaic_ir.sources.pairing import list_files
+from mosaic_ir.sources.listing import list_files
 
 
 def is_hidden(path: Path) -> bool:
@@ -46,35 +45,3 @@ def find_classes(folders: Sequence[Path], *files: str) -> tuple[str, ...]:
     """The names in the first of these files in the first folder that has one."""
     path = next(filter(None, (child(folder, *files) for folder in folders)), None)
     return read_classes(path) if path else ()
-
-
-def frame_name(entry: str) -> str:
-    """A frame's name from the way a list or an annotation spells it: any slashes, with or without a suffix."""
-    entry = entry.replace("\\", "/")
-    stem, _, suffix = entry.rpartition(".")
-    return stem if f".{suffix.lower()}" in IMAGE_SUFFIXES else entry
-
-
-class NameIndex:
-    """Finds the frame that a path means, though either may have more leading folders than the other."""
-
-    def __init__(self, spellings: Iterable[tuple[str, str]]) -> None:
-        """Each frame's name, with each path without a suffix that it goes by."""
-        self._whole: dict[str, set[str]] = {}
-        self._endings: dict[str, set[str]] = {}
-        for name, spelling in spellings:
-            self._whole.setdefault(spelling, set()).add(name)
-            for ending in _endings(spelling):
-                self._endings.setdefault(ending, set()).add(name)
-
-    def find(self, entry: str) -> str | None:
-        """None where no frame fits, or more than one."""
-        path, *shorter = _endings(frame_name(entry))
-        fits = (self._whole.get(path), self._endings.get(path), *map(self._whole.get, shorter))
-        names = next(filter(None, fits), set())
-        return next(iter(names)) if len(names) == 1 else None
-
-
-def _endings(name: str) -> list[str]:
-    parts = name.split("/")
-    return ["/".join(parts[start:]) for start in range(len(parts))]

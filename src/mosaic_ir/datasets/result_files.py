@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,17 +11,20 @@ import cv2
 import numpy as np
 
 from mosaic_ir.datasets.frame import class_numbers, pixel_corners
-from mosaic_ir.datasets.listing import NameIndex, child, files_by_name, find_classes, name_below
-from mosaic_ir.datasets.sample import Dataset, Sample
+from mosaic_ir.datasets.listing import child, files_by_name, find_classes, name_below
+from mosaic_ir.datasets.names import NameIndex
+from mosaic_ir.datasets.sample import Boxes, Dataset, Sample
+from mosaic_ir.datasets.to_grid import canvas_of, on_grid
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.formats.images import IMAGE_SUFFIXES
 from mosaic_ir.formats.labels.box import Box
 from mosaic_ir.formats.labels.class_lists import BOX_CLASS_FILES, MASK_CLASS_FILE
-from mosaic_ir.formats.labels.coco import Annotation, Coco, Info, coco_frames, read_json
+from mosaic_ir.formats.labels.coco import Annotation, Coco, Info, coco_labelling
 from mosaic_ir.formats.labels.masks import read_class_ids, read_grey
-from mosaic_ir.formats.labels.text import read_text
+from mosaic_ir.formats.labels.text import read_json, read_text
 from mosaic_ir.formats.labels.yolo import read_yolo
 from mosaic_ir.geometry import SizeHW
+from mosaic_ir.pair import Pair
 from mosaic_ir.results import Detections, Prediction
 
 Found = TypeVar("Found")
@@ -42,6 +46,7 @@ class ResultFiles:
             )
         )
         self.boxes: dict[str, list[Box]] = {}
+        self._sizes: dict[str, SizeHW | None] = {}  # of the pictures that the boxes are in
         self.masks: dict[str, Path] = {}
         self.saliency: dict[str, Path] = {}
         if path.is_dir():
@@ -66,16 +71,22 @@ class ResultFiles:
             pixel_corners(boxes, size_hw), np.array([box.score for box in boxes]), labels, self.box_classes
         )
 
-    def prediction(self, sample: Sample, size_hw: SizeHW) -> Prediction:
+    def prediction(self, sample: Sample, pair: Pair) -> Prediction:
+        """On the grid of `pair`, which is the sample's as it was recorded."""
         name, wanted = sample.name, sample.parts.intersection(self.tasks)
-        mask = saliency = None
+        found = mask = saliency = None
+        if "boxes" in wanted:
+            drawn_on = sample.source and sample.source.drawn_on
+            canvas = canvas_of(pair, self._of(self.boxes, name, "boxes"), self._sizes.get(name), drawn_on or "thermal")
+            found = self.detections(name, canvas.size_hw)
+            placed = canvas.boxes(Boxes(found.boxes, np.arange(len(found)), np.zeros(len(found), bool)))
+            found = replace(found[placed.labels], boxes=placed.xyxy)
         if "mask" in wanted:
-            mask = read_class_ids(self._of(self.masks, name, "mask"), len(self.mask_classes), size_hw)
+            path = self._of(self.masks, name, "mask")
+            mask = on_grid(read_class_ids(path, len(self.mask_classes)), path, pair, 0)
         if "saliency" in wanted:  # maps are often kept at the network's size
-            saliency = cv2.resize(read_grey(self._of(self.saliency, name, "saliency map")), size_hw[::-1]) / 255
-        return Prediction(
-            self.detections(name, size_hw) if "boxes" in wanted else None, mask, self.mask_classes, saliency
-        )
+            saliency = cv2.resize(read_grey(self._of(self.saliency, name, "saliency map")), pair.size_hw[::-1]) / 255
+        return Prediction(found, mask, self.mask_classes, saliency)
 
     def _of(self, results: Mapping[str, Found], name: str, what: str) -> Found:
         if name not in results:
@@ -102,14 +113,16 @@ class ResultFiles:
 
     def _read_coco(self, path: Path) -> None:
         if read_text(path).lstrip().startswith("["):
-            self._place_numbered(read_json(path, list[Annotation]))
+            self._place_numbered(read_json(path, list[Annotation], "COCO"))
             return
-        coco = read_json(path, Coco)
+        coco = read_json(path, Coco, "COCO")
         if isinstance(coco.info, Info) and coco.info.mask_classes:
             self.mask_classes = coco.info.mask_classes
         if coco.categories:
             self.box_classes = tuple(dict.fromkeys(category.name for category in coco.categories))
-            self.boxes = {name: frame.boxes for name, frame in self._by_frame(coco_frames(coco, path)).items()}
+            frames = self._by_frame(coco_labelling(coco, path).frames)
+            self.boxes = {name: frame.boxes for name, frame in frames.items()}
+            self._sizes = {name: frame.size_hw for name, frame in frames.items()}
 
     def _place_numbered(self, results: Sequence[Annotation]) -> None:
         """Results that know frames and classes only by the numbers in the data set's own labels."""
@@ -119,6 +132,7 @@ class ResultFiles:
                 f"{self.path} numbers its frames and classes, but the data set has no such numbers. "
                 "Give a COCO file that also lists `images` and `categories`."
             )
+        self._sizes = {sample.name: sample.source.size_hw for sample in self._samples if sample.source}
         self.boxes = {name: [] for name, _ in numbered.values()}
         self.box_classes = tuple(dict.fromkeys(name for _, classes in numbered.values() for name in classes.values()))
         for item in results:

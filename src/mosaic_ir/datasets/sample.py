@@ -5,13 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mosaic_ir.classes import IGNORE as IGNORE
 from mosaic_ir.errors import Problem
-from mosaic_ir.formats.labels.coco import CocoIds
+from mosaic_ir.formats.labels.box import CocoIds
 from mosaic_ir.pair import Pair
+
+if TYPE_CHECKING:
+    from mosaic_ir.datasets.frame import FrameFiles
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +33,8 @@ class Example:
     boxes: Boxes | None = None
     mask: np.ndarray | None = None  # (H, W) uint8 indices into `Dataset.mask_classes`, or IGNORE
     saliency: np.ndarray | None = None  # (H, W) bool
+    note: str = ""  # what was mended in reading it
+    recorded: Pair | None = None  # `pair` before it was aligned
 
 
 @dataclass(frozen=True)
@@ -40,8 +46,9 @@ class Sample:
     load: Callable[[], Example]
     night: bool | None = None
     files: tuple[Path, ...] = ()  # those of its bands, thermal first
-    boxes: Boxes | None = None  # where they are known without reading an image
+    boxes: Boxes | None = None  # as their file states them, where that is in pixels. `load` puts them on the grid
     ids: CocoIds | None = None
+    source: FrameFiles | None = None  # what it is read from
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,9 @@ def validation_split(dataset: Dataset) -> str | None:
 def scoring_split(dataset: Dataset, wanted: str | None = None) -> str:
     """The split that was asked for, or else test, or else validation, or else the only one."""
     chosen = wanted.lower() if wanted else _first(dataset, TEST) or validation_split(dataset)
-    if chosen is None and len(dataset.splits) == 1:
+    if chosen in VALIDATION and chosen not in dataset.splits:
+        chosen = validation_split(dataset)
+    if chosen is None and not wanted and len(dataset.splits) == 1:
         (chosen,) = dataset.splits
     if chosen is None or chosen not in dataset.splits:
         raise MosaicError(

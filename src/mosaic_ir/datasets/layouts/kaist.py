@@ -9,11 +9,13 @@ from xml.etree.ElementTree import Element
 
 from mosaic_ir.datasets.catalogue import Catalogue
 from mosaic_ir.datasets.frame import FrameFiles
-from mosaic_ir.datasets.listing import child, frame_name
+from mosaic_ir.datasets.listing import child
+from mosaic_ir.datasets.names import frame_name
 from mosaic_ir.datasets.sample import Dataset
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.formats.labels.box import Box
-from mosaic_ir.formats.labels.coco import Coco, CocoIds, coco_frames, read_json
+from mosaic_ir.formats.labels.box import Box, CocoIds
+from mosaic_ir.formats.labels.coco import Coco, coco_labelling
+from mosaic_ir.formats.labels.text import read_json
 from mosaic_ir.formats.labels.voc import read_voc
 
 LAYOUT = "KAIST"
@@ -64,15 +66,15 @@ def _add_listed(catalogue: Catalogue, split: str) -> None:
 
 
 def _add_improved(catalogue: Catalogue, path: Path) -> None:
-    coco = read_json(path, Coco)
+    coco = read_json(path, Coco, "COCO")
     for item in coco.annotations:
         item.ignore |= item.occlusion == HEAVILY_OCCLUDED
-    for name, frame in coco_frames(coco, path).items():
+    for name, frame in coco_labelling(coco, path).frames.items():
         with catalogue.attempt(name):
             _add(catalogue, "test", name, frame.boxes, frame.ids)
 
 
-def _add(catalogue: Catalogue, split: str, name: str, boxes: list[Box], ids: CocoIds) -> None:
+def _add(catalogue: Catalogue, split: str, name: str, boxes: list[Box], ids: CocoIds | None) -> None:
     if not (parts := re.fullmatch(r"(set(\d+)/V\d+)/(I\d+)", name)):
         raise MosaicError("it is no frame's name. Write names like set06/V000/I00019.")
     images = catalogue.root / "images"

@@ -14,4 +14,4 @@ def recognise(root: Path) -> bool:
 
 
 def read(root: Path) -> Dataset:
-    return pairs.fill(Catalogue(root, "LLVIP")).dataset()
+    return pairs.fill(Catalogue(root, "LLVIP", states_sizes=False)).dataset()

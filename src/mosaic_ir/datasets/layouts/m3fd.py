@@ -17,4 +17,4 @@ def recognise(root: Path) -> bool:
 def read(root: Path) -> Dataset:
     # Three orders of the classes circulate, so none is assumed: YOLO files need their classes.txt.
     note = "M3FD has no official split, so scores compare only between runs on the same lists."
-    return pairs.fill(Catalogue(root, "M3FD", notes=[note])).dataset()
+    return pairs.fill(Catalogue(root, "M3FD", states_sizes=False, notes=[note])).dataset()

@@ -16,18 +16,18 @@ MASK_CLASSES = ("unlabelled", "car", "person", "bike", "curve", "car stop", "gua
 
 
 def recognise(root: Path) -> bool:
-    if not (root / "labels").is_dir() or child(root, *THERMAL_NAMES):
+    if not any(root.glob("labels/*.png")) or child(root, *THERMAL_NAMES):
         return False
     for path in sorted((root / "images").glob("*.png")):
         with suppress(OSError), Image.open(path) as image:  # a damaged file must not hide the layout
-            return image.mode == "RGBA"
+            return image.mode == "RGBA" and image.getchannel("A").getextrema() != (255, 255)
     return False
 
 
 def read(root: Path) -> Dataset:
     catalogue = Catalogue(root, "MFNet", mask_classes=MASK_CLASSES)
     images = files_by_name(root / "images", (".png",))
-    pairs.add_home(catalogue, root, [FrameFiles(name, path, path) for name, path in images.items()])
+    pairs.label_frames(catalogue, {name: FrameFiles(name, path, path) for name, path in images.items()})
     # train.txt lists mirrored copies that the download lacks. Training mirrors frames itself.
     catalogue.problems = [problem for problem in catalogue.problems if not problem.name.endswith("_flip")]
     return catalogue.dataset()

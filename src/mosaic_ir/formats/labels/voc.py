@@ -8,18 +8,24 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.formats.labels.box import Box
+from mosaic_ir.formats.labels.box import Box, FrameLabels, stated_size
 from mosaic_ir.formats.writing import write_bytes
 
 
 def read_voc(path: Path, ignored: Callable[[Element], bool] = lambda _: False) -> list[Box]:
     """Corners are taken as written, as the converters to COCO do. `ignored` judges an <object>."""
+    return read_voc_frame(path, ignored).boxes
+
+
+def read_voc_frame(path: Path, ignored: Callable[[Element], bool]) -> FrameLabels:
     try:
         root = ElementTree.parse(path).getroot()
         if root.tag != "annotation":
             raise ValueError(f"it holds <{root.tag}>, not <annotation>")
-        return [Box(_text(item, "name"), _corners(item), ignored(item)) for item in root.findall("object")]
-    except (ElementTree.ParseError, LookupError, ValueError, OSError) as error:
+        boxes = [Box(_text(item, "name"), _corners(item), ignored(item)) for item in root.findall("object")]
+        sides = (root.findtext(f"size/{side}", "").strip() for side in ("height", "width"))
+        return FrameLabels(boxes, stated_size(*(side.replace(".", "", 1).isdecimal() and side for side in sides)))
+    except (ElementTree.ParseError, LookupError, ValueError, OverflowError, OSError) as error:
         raise MosaicError(f"{path} is not a VOC annotation: {error}. Mend it or export it again.") from error
 
 
