@@ -3,28 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mosaic_ir import processes
+from mosaic_ir.batch.folder import output_folder
 from mosaic_ir.batch.settings import digest
 from mosaic_ir.classes import match_classes
 from mosaic_ir.datasets.layouts import open_dataset
 from mosaic_ir.datasets.result_files import ResultFiles
 from mosaic_ir.datasets.sample import Dataset, Sample
-from mosaic_ir.datasets.splits import scoring_split
+from mosaic_ir.datasets.splits import WHOLE, scoring_split
 from mosaic_ir.errors import MosaicError, Problem
-from mosaic_ir.formats.writing import claim_output
 from mosaic_ir.inference import loading
 from mosaic_ir.inference.predictor import Predictor
 from mosaic_ir.jobs.eval import wide_angle
-from mosaic_ir.jobs.eval.report import Data, Evaluation, Subject, print_evaluation, write_evaluation
-from mosaic_ir.jobs.eval.scoring import BANDS, LEAST_SCORE, Row, score_files, score_model
+from mosaic_ir.jobs.eval.gallery import write_gallery
+from mosaic_ir.jobs.eval.report import write_evaluation
+from mosaic_ir.jobs.eval.results import Data, Evaluation, Row, Subject
+from mosaic_ir.jobs.eval.scoring import BANDS, LEAST_SCORE, Scores, score_files, score_model
 from mosaic_ir.metrics.published import published_for
 from mosaic_ir.models.model_file import find_model
 from mosaic_ir.report.privacy import folder_hider
 
 DEFAULT_MODEL = "street"
+WORTH_A_NOTE = 3  # points of F1 that another threshold would gain
 
 
 @dataclass(frozen=True)
@@ -37,8 +41,11 @@ class Trial:
     shift: int = 8
     size: int | None = None
     device: str = "auto"
+    min_score: float = 0.5
 
     def __post_init__(self) -> None:
+        if not 0 <= self.min_score <= 1:
+            raise MosaicError(f"--min-score must lie between 0 and 1, not {self.min_score:g}.")
         if self.predictions and (self.model or self.bands or self.size):
             raise MosaicError("--predictions scores finished files. Leave out --model, --bands and --size.")
         if unknown := [name for name in self.bands if name not in BANDS]:
@@ -48,39 +55,43 @@ class Trial:
 @dataclass(frozen=True)
 class _Scored:
     subject: Subject
-    rows: list[Row]
-    problems: list[Problem]
-    notes: list[str]
+    scores: Scores
+    notes: Sequence[str] = ()
+    samples: Sequence[Sample] = ()
     comparable: bool = True
 
 
-def evaluate(data: Path, split: str | None, trial: Trial, out: Path | None, overwrite: bool = False) -> list[Problem]:
-    dataset, model = open_dataset(data), trial.model or DEFAULT_MODEL
+def evaluate(
+    data: Path, split: str | None, trial: Trial, out: Path | None = None, overwrite: bool = False
+) -> tuple[Evaluation | None, list[Problem]]:
+    """The results, and the frames that were left out. Of several processes, only the first gets any."""
+    dataset = open_dataset(data)
     split = scoring_split(dataset, split)
-    samples = dataset.splits[split]
-    if out:
-        claim_output(out, [data, *filter(Path.exists, [trial.predictions or Path(model)])], overwrite=overwrite)
-    if trial.predictions:
-        scored = _files(trial.predictions, dataset, samples)
-    elif not any(sample.files for sample in samples):
-        raise MosaicError(f"{data} holds labels but no images. Add them, or score result files with --predictions.")
-    elif wide_angle.handles(model):
-        scored = _wide_angle(model, trial, samples)
-    else:
-        scored = _model(model, trial, dataset, samples)
-    if processes.shard()[0]:
-        return []
+    inputs = [data, dataset.root, *filter(Path.exists, [trial.predictions or Path(trial.model or DEFAULT_MODEL)])]
+    with output_folder(out, inputs, overwrite=overwrite) if out else nullcontext():
+        scored = _score(trial, dataset, dataset.splits[split])
+        if processes.shard()[0]:
+            return None, []
+        rows, problems = scored.scores.rows, [*dataset.problems, *scored.scores.problems]
+        if not rows or not rows[0].scores:
+            cause = f"{problems[-1].name}: {problems[-1].reason}" if problems else "Its labels hold no object."
+            raise MosaicError(f"nothing in the split {split} of {data} could be scored. {cause}")
+        evaluation = _with_context(scored, dataset, split)
+        if out:
+            hide = folder_hider(path / "*" for path in (dataset.root, trial.predictions) if path)
+            gallery = list(write_gallery(out, scored.scores.worst, scored.samples))
+            shared = replace(evaluation, notes=[hide(note) for note in evaluation.notes])
+            write_evaluation(out, shared, [Problem(hide(each.name), hide(each.reason)) for each in problems], gallery)
+    return evaluation, problems
 
-    problems = [*dataset.problems, *scored.problems]
-    if not scored.rows or not scored.rows[0].scores:
-        cause = f"{problems[-1].name}: {problems[-1].reason}" if problems else "Its labels hold no object."
-        raise MosaicError(f"nothing in the split {split} of {data} could be scored. {cause}")
-    evaluation = _with_context(scored, dataset, split)
-    print_evaluation(evaluation)
-    if out:
-        hide = folder_hider(path / "*" for path in (data, trial.predictions) if path)
-        write_evaluation(out, evaluation, [Problem(hide(each.name), hide(each.reason)) for each in problems])
-    return problems
+
+def _score(trial: Trial, dataset: Dataset, samples: Sequence[Sample]) -> _Scored:
+    if trial.predictions:
+        return _files(trial.predictions, trial, dataset, samples)
+    if not any(sample.files for sample in samples):
+        raise MosaicError(f"{dataset.root} has labels but no images. Add them, or score files with --predictions.")
+    model = trial.model or DEFAULT_MODEL
+    return _wide_angle(model, trial, samples) if wide_angle.handles(model) else _model(model, trial, dataset, samples)
 
 
 def _model(name: str, trial: Trial, dataset: Dataset, samples: Sequence[Sample]) -> _Scored:
@@ -91,26 +102,27 @@ def _model(name: str, trial: Trial, dataset: Dataset, samples: Sequence[Sample])
         raise MosaicError(f"{dataset.root} lacks a band that --bands {lacking[0]} needs. Use --bands {possible[0]}.")
     bands = [bands for bands in possible if bands in (trial.bands or possible)]
     shift = trial.shift if "shifted" in bands else None
-    subject = Subject(model.name, digest(find_model(name)), model.size, LEAST_SCORE, shift)
+    subject = Subject(model.name, digest(find_model(name)), model.size, LEAST_SCORE, shift, trial.min_score)
     notes, leak = list(_unknown_classes(model, dataset, samples)), _seen_in_training(model, dataset)
-    rows, problems = score_model(model, dataset, samples, bands, trial.shift)
-    return _Scored(subject, rows, problems, notes + leak, comparable=bands[0] == "both" and not leak)
+    scores = score_model(model, dataset, samples, bands, trial.shift, trial.min_score)
+    return _Scored(subject, scores, notes + leak, samples, comparable=bands[0] == "both" and not leak)
 
 
-def _files(path: Path, dataset: Dataset, samples: Sequence[Sample]) -> _Scored:
+def _files(path: Path, trial: Trial, dataset: Dataset, samples: Sequence[Sample]) -> _Scored:
     results = ResultFiles(path, dataset, samples)
     samples = _labelled(results, path, dataset, samples)
     notes = list(_unknown_classes(results, dataset, samples))
     if len({box.score for boxes in results.boxes.values() for box in boxes}) == 1:
         notes.append("The boxes have no scores to rank them by, which can lower AP. Have the tool write them.")
-    return _Scored(Subject(path.resolve().name), *score_files(results, dataset, samples), notes)
+    subject = Subject(path.resolve().name, min_score=trial.min_score)
+    return _Scored(subject, score_files(results, dataset, samples, trial.min_score), notes, samples)
 
 
 def _wide_angle(name: str, trial: Trial, samples: Sequence[Sample]) -> _Scored:
     if trial.bands or trial.size:
         raise MosaicError(f"--bands and --size apply to perception models, which {name} is not. Leave them out.")
     subject = Subject(Path(name).name, digest(find_model(wide_angle.model_of(name))))
-    return _Scored(subject, *wide_angle.score(name, samples, trial.device), notes=[], comparable=False)
+    return _Scored(subject, Scores(*wide_angle.score(name, samples, trial.device)), comparable=False)
 
 
 def _labelled(
@@ -150,14 +162,20 @@ def _seen_in_training(model: Predictor, dataset: Dataset) -> list[str]:
 
 
 def _with_context(scored: _Scored, dataset: Dataset, split: str) -> Evaluation:
-    first, total = scored.rows[0], len(dataset.splits[split])
-    notes = [*scored.notes, *dataset.notes]
-    if split.startswith("train"):
-        notes.append("This is a training split: a model that learnt from it scores higher here than on new frames.")
+    first, total = scored.scores.rows[0], len(dataset.splits[split])
+    notes = [*_better_threshold(first), *scored.notes, *dataset.notes]
+    if split.startswith("train") or (split == WHOLE and Path(scored.subject.name).suffix in (".safetensors", ".onnx")):
+        notes.append("Training uses this split: a model that learnt from it scores higher here than on new frames.")
     if first.frames < total:
         notes.append(f"Only {first.frames} of the split's {total} frames were scored.")
     paper = published_for(dataset.layout, split, first.frames) if scored.comparable else None
     if paper and paper.caveat:
         notes.append(paper.caveat)
     data = Data(dataset.root.resolve().name, dataset.layout, split, total, dataset.box_classes, dataset.mask_classes)
-    return Evaluation(data, scored.subject, scored.rows, paper.scores if paper else None, notes)
+    return Evaluation(data, scored.subject, scored.scores.rows, paper and paper.scores, notes, scored.scores.errors)
+
+
+def _better_threshold(row: Row) -> Iterator[str]:
+    now, best = row.scores.get("F1", 0), row.scores.get("best F1", 0)
+    if best >= now + WORTH_A_NOTE:
+        yield f"--min-score {row.scores['best score']:.3g} would raise F1 on these frames from {now:.1f} to {best:.1f}."

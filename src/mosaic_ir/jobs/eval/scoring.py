@@ -16,7 +16,10 @@ from mosaic_ir.datasets.sample import Dataset, Sample
 from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.geometry import translation
 from mosaic_ir.inference.predictor import Predictor
-from mosaic_ir.metrics.scorer import Scorer
+from mosaic_ir.jobs.eval.gallery import Faults, worst
+from mosaic_ir.jobs.eval.results import Row
+from mosaic_ir.metrics.box_errors import BoxErrors
+from mosaic_ir.metrics.scorer import FrameErrors, Scorer
 from mosaic_ir.pair import Pair
 from mosaic_ir.report.progress import progress
 
@@ -30,42 +33,41 @@ FILES = "files"  # stands for the bands where another tool chose them
 LEAST_SCORE = 0.01  # precision is measured down to low confidence
 TIMES = {"all": (False, True, None), "day": (False,), "night": (True,)}
 
-ScoreFrame = Callable[[Sample, Sequence[Scorer]], None]
+ScoreFrame = Callable[[Sample, Sequence[Scorer]], FrameErrors]  # the errors are those of the first scorer
 
 
 @dataclass(frozen=True)
-class Row:
-    bands: str
-    time: str
-    frames: int
-    scores: dict[str, float]
+class Scores:
+    """They reach only the first process."""
+
+    rows: list[Row]
+    problems: list[Problem]
+    errors: BoxErrors | None = None
+    worst: Sequence[Faults] = ()
 
 
 def score_model(
-    model: Predictor, dataset: Dataset, samples: Sequence[Sample], bands: Sequence[str], shift: int
-) -> tuple[list[Row], list[Problem]]:
-    def score(sample: Sample, scorers: Sequence[Scorer]) -> None:
+    model: Predictor, dataset: Dataset, samples: Sequence[Sample], bands: Sequence[str], shift: int, min_score: float
+) -> Scores:
+    def score(sample: Sample, scorers: Sequence[Scorer]) -> FrameErrors:
         example = sample.load()
         # A batch holds one frame's variants, so that its results cannot depend on how frames are shared out.
-        results = list(model.predict_many([_given(example.pair, name, shift) for name in bands], LEAST_SCORE))
-        for scorer, (_, prediction) in zip(scorers, results, strict=True):
-            scorer.update(example, prediction)
+        variants = [_given(example.pair, name, shift) for name in bands]
+        results = list(model.predict_many(variants, min(LEAST_SCORE, min_score)))
+        errors = [scorer.update(example, found) for scorer, (_, found) in zip(scorers, results, strict=True)]
+        return errors[0]
 
-    return _score(score, dataset, samples, bands)
+    return _score(score, dataset, samples, bands, min_score)
 
 
-def score_files(results: ResultFiles, dataset: Dataset, samples: Sequence[Sample]) -> tuple[list[Row], list[Problem]]:
-    boxes_only = all(sample.parts.intersection(results.tasks) == {"boxes"} for sample in samples)
-    needs_images = not boxes_only or any(box.relative for boxes in results.boxes.values() for box in boxes)
+def score_files(results: ResultFiles, dataset: Dataset, samples: Sequence[Sample], min_score: float) -> Scores:
+    def score(sample: Sample, scorers: Sequence[Scorer]) -> FrameErrors:
+        if sample.boxes is not None and not sample.files:
+            return FrameErrors(scorers[0].update_boxes(sample.name, sample.boxes, results.detections(sample.name)))
+        example = sample.load()
+        return scorers[0].update(example, results.prediction(sample, example.recorded or example.pair))
 
-    def score(sample: Sample, scorers: Sequence[Scorer]) -> None:
-        if sample.boxes is None or needs_images:
-            example = sample.load()
-            scorers[0].update(example, results.prediction(sample, example.pair.size_hw))
-        else:
-            scorers[0].update_boxes(sample.name, sample.boxes, results.detections(sample.name))
-
-    return _score(score, dataset, samples, [FILES])
+    return _score(score, dataset, samples, [FILES], min_score)
 
 
 def _given(pair: Pair, bands: str, shift: int) -> Pair:
@@ -77,26 +79,28 @@ def _given(pair: Pair, bands: str, shift: int) -> Pair:
 
 
 def _score(
-    score: ScoreFrame, dataset: Dataset, samples: Sequence[Sample], bands: Sequence[str]
-) -> tuple[list[Row], list[Problem]]:
-    """The rows reach only the first process."""
-    new_scorer = partial(Scorer, dataset.box_classes, dataset.mask_classes, dataset.layout == kaist.LAYOUT)
+    score: ScoreFrame, dataset: Dataset, samples: Sequence[Sample], bands: Sequence[str], min_score: float
+) -> Scores:
+    new_scorer = partial(Scorer, dataset.box_classes, dataset.mask_classes, dataset.layout == kaist.LAYOUT, min_score)
     scorers: dict[tuple[str, bool | None], Scorer] = defaultdict(new_scorer)
     counts, problems = Counter[bool | None](), []
+    faulty: list[Faults] = []
     rank, world = processes.shard()
     with progress("Frames", len(samples[rank::world]), show=rank == 0) as advance:
-        for sample in samples[rank::world]:
+        for index, sample in list(enumerate(samples))[rank::world]:
             try:
-                score(sample, [scorers[name, sample.night] for name in bands])
+                errors = score(sample, [scorers[name, sample.night] for name in bands])
+                faulty = worst([*faulty, Faults.of(index, errors, min_score)])
                 counts[sample.night] += 1
             except MosaicError as error:
                 problems.append(Problem(sample.name, str(error)))
             advance()
-    shares = processes.gather((scorers, counts, problems))
+    shares = processes.gather((scorers, counts, problems, faulty))
     if rank:
-        return [], []
+        return Scores([], [])
 
-    rows, counts = [], sum((share[1] for share in shares), Counter())
+    rows: list[Row] = []
+    box_errors, counts = None, sum((share[1] for share in shares), Counter())
     for name in bands:
         for time, nights in TIMES.items():
             frames = sum(counts[night] for night in nights)
@@ -104,5 +108,7 @@ def _score(
                 total = new_scorer()
                 for part in (share[0][name, night] for share in shares for night in nights):
                     total.merge(part)
+                box_errors = box_errors if rows else total.box_errors()
                 rows.append(Row(name, time, frames, total.compute()))
-    return rows, sorted((problem for share in shares for problem in share[2]), key=repr)
+    problems = sorted((problem for share in shares for problem in share[2]), key=repr)
+    return Scores(rows, problems, box_errors, worst(frame for share in shares for frame in share[3]))

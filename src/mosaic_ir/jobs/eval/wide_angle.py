@@ -16,7 +16,7 @@ from mosaic_ir.datasets.synthetic.weather import weathered
 from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.fusion.picture import MODELS, fuse, thermal_grey
 from mosaic_ir.fusion.runners import load_runner
-from mosaic_ir.jobs.eval.scoring import Row
+from mosaic_ir.jobs.eval.results import Row
 from mosaic_ir.metrics.fusion import fusion_scores
 from mosaic_ir.metrics.stitching import placement_scores
 from mosaic_ir.models.model_file import find_model, read_model
