@@ -64,6 +64,13 @@ def test_tiles_cover_the_frame_at_one_size(seed):
     assert all(side % 32 == 0 and side < size + 32 for side in shape)
 
 
+def test_a_frame_of_twice_the_models_size_takes_two_passes():
+    backend, shapes = Blobs(), []
+    backend.run = lambda views: shapes.extend(map(np.shape, views)) or Blobs().run(views)
+    Predictor(backend, "blobs", 640).predict(scene((1024, 1280), []))
+    assert shapes == [(512, 640, 4), (768, 960, 4)]
+
+
 def test_a_batch_of_mixed_sizes_keeps_its_order():
     sizes = [(100, 200), (100, 200), (1, 1), (200, 100), (100, 200)]
     pairs = [scene(size, []) for size in sizes]

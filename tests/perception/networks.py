@@ -4,6 +4,7 @@ from mosaic_ir.perception.config import PRESETS, Config
 from mosaic_ir.perception.network import Mosaic
 
 HEADS = {"box_classes": ("person", "car"), "mask_classes": ("unlabelled", "car", "person"), "saliency": True}
+FAST = {"vit": None, "pool": "resnet", "dfs_form": "correlation", "heads": "fpn", "fpn_widths": (16,) * 4}
 
 
 def tiny_config(**changes):

@@ -12,7 +12,7 @@ from mosaic_ir.perception import storage
 from mosaic_ir.perception.config import PRESETS, Config
 from mosaic_ir.perception.heads.boxes import Targets
 from mosaic_ir.perception.network import Mosaic
-from tests.perception.networks import HEADS, stirred, tiny
+from tests.perception.networks import FAST, HEADS, stirred, tiny
 
 DENSE = ("mask_logits", "saliency_logits", "scores")
 DEVICES = [
@@ -32,7 +32,7 @@ def smooth(outputs):
 
 @torch.no_grad()
 @pytest.mark.parametrize("size_hw", [(1, 1), (33, 70), (96, 64)])
-@pytest.mark.parametrize("changes", [{}, {"vit": "tiny-windowed", "detail": False, "vit_input": "thermal"}])
+@pytest.mark.parametrize("changes", [{}, {"vit": "tiny-windowed", "detail": False, "vit_input": "thermal"}, FAST])
 def test_any_size_works(size_hw, changes):
     outputs = tiny(**changes)(torch.randn(2, 4, *size_hw))
     assert outputs["boxes"].shape == (2, 100, 4)
@@ -41,8 +41,9 @@ def test_any_size_works(size_hw, changes):
 
 
 @torch.no_grad()
-def test_merging_and_batching_change_nothing():
-    network, bands = stirred(tiny(rank=2), 0.05), torch.randn(2, 4, 64, 96)
+@pytest.mark.parametrize("changes", [{}, FAST | {"vit": "tiny"}])
+def test_merging_and_batching_change_nothing(changes):
+    network, bands = stirred(tiny(rank=2, **changes), 0.05), torch.randn(2, 4, 64, 96)
     merged = copy.deepcopy(network).merged()
     alone = [dense(merged(image[None])) for image in bands]
     assert_close(
@@ -66,6 +67,14 @@ def test_the_network_compiles_as_one_graph(device):
     wanted = dense(network(bands))
     compiled = torch.compile(network.to(device), fullgraph=True, backend="eager" if device == "cpu" else "inductor")
     assert_close(dense(compiled(bands.to(device))), wanted, atol=1e-2, rtol=0)
+
+
+def test_training_on_crops_traces_as_one_graph_and_whole_frames_keep_the_whole_table():
+    vit = tiny().backbone.vit
+    crop, frame = torch.randn(1, 4, 32, 64), torch.randn(1, 4, 96, 128)
+    predicted = vit.embed(frame)
+    assert_close(vit.train().embed(frame), predicted)
+    assert torch.compile(vit.embed, fullgraph=True, backend="eager")(crop).shape == (1, 9, 32)
 
 
 def test_base_has_the_papers_sizes_and_never_reads_a_value_back():

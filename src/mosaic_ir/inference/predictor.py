@@ -31,7 +31,7 @@ class Predictor:
         self.tasks = tuple(task for task, present in heads.items() if present)
 
     def predict(self, pair: Pair, min_score: float = 0.5, tile: bool = True) -> Prediction:
-        """A frame well above the model's size is also seen in tiles at its own resolution, unless `tile` is off."""
+        """A frame well above the model's size is also seen more finely, in tiles, unless `tile` is off."""
         return next(self.predict_many([pair], min_score, tile))[1]
 
     def predict_many(
@@ -73,9 +73,10 @@ class Predictor:
     def _with_tiles(
         self, pair: Pair, whole: Detections | None, whole_logits: np.ndarray | None, min_score: float
     ) -> tuple[Detections | None, np.ndarray | None]:
-        """Tiles add the things that are too small for the whole view, and share the say on every pixel's class."""
-        size_hw, sheet_hw = pair.size_hw, tiling.rounded(pair.size_hw)
-        bands, windows = _bands(pair, sheet_hw), tiling.windows(sheet_hw, self.size)
+        """Tiles add the things that are too small for the whole view, and their mask logits are added to its own."""
+        side = min(round(tiling.TILE * self.size), SIZES[-1])
+        size_hw, sheet_hw = pair.size_hw, tiling.sheet(pair.size_hw, side)
+        bands, windows = _bands(pair, sheet_hw), tiling.windows(sheet_hw, side)
         cells_hw = sheet_hw[0] // STRIDE, sheet_hw[1] // STRIDE
         logits = None if whole_logits is None else np.stack([resized(layer, cells_hw) for layer in whole_logits])
         views = [] if whole is None else [whole]
@@ -98,7 +99,7 @@ def _bands(pair: Pair, size_hw: SizeHW) -> np.ndarray:
 
 
 def _fading(height: int, width: int) -> np.ndarray:
-    """A tile's say, which fades towards its edges."""
+    """A tile's weight, which fades towards its edges."""
     down, across = (np.minimum(np.hanning(side + 2)[1:-1] * 4, 1) for side in (height, width))
     return (2 * np.outer(down, across)).astype(np.float32)
 

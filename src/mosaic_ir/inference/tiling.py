@@ -13,6 +13,8 @@ from mosaic_ir.results import Detections
 MULTIPLE = 32
 STRIDE = 4  # of the logits
 TILED_FROM = 1.3  # times the model's size
+TILE = 1.5  # the same: a frame of twice that size needs one tile
+LEAST_ZOOM = 0.75  # at which tiles see a frame
 OVERLAP = 0.2  # of a tile's side
 EDGE = 3  # pixels: a box this close to a tile's inner edge may be cut off
 SMALL = 28  # pixels of the whole view: the root of the area under which a tile sees a thing better
@@ -30,6 +32,12 @@ def fitted(size_hw: SizeHW, size: int, square: bool = False) -> SizeHW:
 def rounded(size_hw: tuple[float, float]) -> SizeHW:
     height, width = (MULTIPLE * max(math.floor(side / MULTIPLE + 0.5), 2) for side in size_hw)
     return height, width
+
+
+def sheet(size_hw: SizeHW, side: int) -> SizeHW:
+    """The size at which tiles of that side see a frame: as one tile, unless that would shrink it too much."""
+    zoom = np.clip(side / max(size_hw), LEAST_ZOOM, 1)
+    return rounded((size_hw[0] * zoom, size_hw[1] * zoom))
 
 
 def windows(size_hw: SizeHW, size: int) -> list[Window]:

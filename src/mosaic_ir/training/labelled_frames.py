@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,13 +15,17 @@ from mosaic_ir.datasets.layouts import open_dataset
 from mosaic_ir.datasets.sample import Dataset, Example, Sample
 from mosaic_ir.datasets.splits import training_samples, validation_split
 from mosaic_ir.errors import MosaicError
+from mosaic_ir.perception.config import Config
 
 SURVEYED = 400  # frames per data set that are read ahead, for the shares of the classes
 MOST_REPEATS = 5
 
 
 class LabelledFrames:
-    def __init__(self, folders: Sequence[Path], tasks: Sequence[str] | None, balance: float, hold_out: float) -> None:
+    def __init__(
+        self, folders: Sequence[Path], tasks: Sequence[str] | None, balance: float, hold_out: float, kept: Config
+    ) -> None:
+        """The classes of `kept` come first, so that their ids stay."""
         self.datasets = [open_dataset(folder) for folder in folders]
         self.validation: list[list[Sample]] = []
         self.training = [self._split(dataset, hold_out) for dataset in self.datasets]
@@ -34,8 +38,10 @@ class LabelledFrames:
                 raise MosaicError(
                     f"{folder} has no training frame with {wanted} labels. `mosaic inspect` shows what it holds."
                 )
-        self.box_classes = _joined(dataset.box_classes for dataset in self.datasets) if "boxes" in self.tasks else ()
-        self.mask_classes = _joined(dataset.mask_classes for dataset in self.datasets) if "mask" in self.tasks else ()
+        boxed = [dataset.box_classes * ("boxes" in self.tasks) for dataset in self.datasets]
+        masked = [dataset.mask_classes * ("mask" in self.tasks) for dataset in self.datasets]
+        self.box_classes, self.box_listed = _joined(kept.box_classes, boxed)
+        self.mask_classes, self.mask_listed = _joined(kept.mask_classes, masked)
         self._survey(balance)
 
     def __len__(self) -> int:
@@ -84,9 +90,9 @@ class LabelledFrames:
         """With its labels numbered as the run's classes."""
         dataset, example = self.datasets[source], sample.load()
         boxes = mask = None
-        if self.box_classes and example.boxes is not None:
+        if "boxes" in self.tasks and example.boxes is not None:
             boxes = replace(example.boxes, labels=self._box_table(source)[example.boxes.labels])
-        if self.mask_classes and example.mask is not None:
+        if "mask" in self.tasks and example.mask is not None:
             table = np.full(256, IGNORE, np.uint8)
             table[: len(dataset.mask_classes)] = np.array(match_classes(dataset.mask_classes, self.mask_classes))
             mask = cv2.LUT(example.mask, table)
@@ -99,7 +105,7 @@ class LabelledFrames:
         shown = [np.zeros((len(samples), boxed + masked), bool) for samples in self.training]
         for source, samples in enumerate(self.training):
             for index, sample in enumerate(samples):
-                if boxed and sample.boxes is not None:
+                if "boxes" in self.tasks and sample.boxes is not None:
                     shown[source][index, self._box_table(source)[sample.boxes.labels]] = True
                 if index % (len(samples) // SURVEYED + 1) or not (balance or (masked and "mask" in sample.parts)):
                     continue
@@ -116,8 +122,12 @@ class LabelledFrames:
         self._chances = [each / each.sum() for each in repeats]
 
 
-def _joined(lists: Iterable[Sequence[str]]) -> tuple[str, ...]:
-    joined: list[str] = []
+def _joined(first: Sequence[str], lists: Sequence[Sequence[str]]) -> tuple[tuple[str, ...], np.ndarray]:
+    """One list of classes, and which of them (lists, classes) each list has."""
+    joined = list(first)
     for names in lists:
         joined += [name for name, place in zip(names, match_classes(names, joined), strict=True) if place is None]
-    return tuple(joined)
+    listed = np.zeros((len(lists), len(joined)), bool)
+    for row, names in zip(listed, lists, strict=True):
+        row[[place for place in match_classes(names, joined) if place is not None]] = True
+    return tuple(joined), listed

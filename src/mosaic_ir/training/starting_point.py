@@ -10,7 +10,7 @@ import numpy as np
 
 from mosaic_ir.classes import match_classes
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.models.model_file import read_model
+from mosaic_ir.models.model_file import ModelFile, read_model
 from mosaic_ir.models.tensors import load_weights
 from mosaic_ir.perception import pretrained, resnet, storage, vitdet
 from mosaic_ir.perception.config import PRESETS, Config
@@ -28,6 +28,10 @@ def starting_network(preset: str, changes: dict[str, Any], start_from: str | Non
     if start_from.endswith(".pkl"):
         return _from_vitdet(Config.model_validate(PRESETS[preset] | {"vit": "vitdet-base"} | changes), start_from)
     return _from_model(changes, start_from)
+
+
+def earlier_model(start_from: str | None) -> ModelFile | None:
+    return read_model(start_from, storage.KIND) if start_from and not start_from.endswith(".pkl") else None
 
 
 def _from_vitdet(config: Config, start_from: str) -> tuple[Mosaic, str]:

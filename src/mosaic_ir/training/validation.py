@@ -13,6 +13,7 @@ from mosaic_ir.perception.network import Mosaic
 from mosaic_ir.processes import gather, shard
 from mosaic_ir.training.labelled_frames import LabelledFrames
 
+SHOWN = ("mAP", "AP50", "mIoU", "mAcc", "S", "adpE", "adpF", "MAE")
 LEAST_OBJECTS = 30  # to calibrate on
 
 
@@ -23,24 +24,23 @@ def validate(network: Mosaic, frames: LabelledFrames, calibrate: bool) -> dict[s
     predictor, (rank, world) = Predictor(backend, "training"), shard()
     pooled, scores, objects = Scorer(frames.box_classes), {}, 0
     for source, dataset in enumerate(frames.datasets):
-        scorer = Scorer(frames.box_classes, frames.mask_classes)
+        scorer = Scorer(frames.box_classes, frames.mask_classes)  # a class that the labels lack is left out of a mean
         for sample in frames.validation[source][rank::world]:
             example = frames.load(source, sample)
             prediction = predictor.predict(example.pair, min_score=0.02, tile=False)
             scorer.update(example, prediction)
             if example.boxes is not None and prediction.detections is not None:
-                pooled.update_boxes(f"{source}/{sample.name}", example.boxes, prediction.detections)
+                found = prediction.detections[frames.box_listed[source][prediction.detections.labels]]
+                pooled.update_boxes(f"{source}/{sample.name}", example.boxes, found)
                 objects += len(example.boxes.labels)
         prefix = f"{dataset.root.name}: " * (len(frames.datasets) > 1)
-        scores |= {prefix + name: value for name, value in _merged(scorer).items() if "/" not in name}
+        scores |= {prefix + name: value for name, value in _merged(scorer).items() if name in SHOWN}
     overall = _merged(pooled)
     if calibrate and isinstance(network.detector, OneStage) and sum(gather(objects)) >= LEAST_OBJECTS:
         best = np.clip(overall.get("best score", 0.5), 0.1, 0.9)
         network.detector.calibration -= float(np.log(best / (1 - best)))
-        # Figures at a threshold were taken before the shift.
-        scores = {name: value for name, value in scores.items() if not name.endswith(("F1", "best score"))}
-        scores |= {"F1": overall["best F1"]} if "best F1" in overall else {}
-    return scores
+        return scores | {"F1": overall.get("best F1", 0.0)}
+    return scores | {name: overall[name] for name in ["F1"] if name in overall}
 
 
 def _merged(scorer: Scorer) -> dict[str, float]:

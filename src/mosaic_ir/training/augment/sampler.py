@@ -33,12 +33,11 @@ class CropSampler:
         self._kinds[[label for label in living if label is not None]] = LIVING
         self._stock = self._cut_stock()
 
-    def batch(self, count: int, crop_hw: SizeHW, rng: Generator) -> list[Crop]:
+    def sources(self, count: int, rng: Generator) -> np.ndarray:
         """The sources take turns, so that every batch has nearly the same mix."""
-        sources = np.searchsorted(self._bounds, (np.arange(count) + rng.random()) / count)
-        return [self._crop(int(source), crop_hw, rng) for source in sources]
+        return np.searchsorted(self._bounds, (np.arange(count) + rng.random()) / count)
 
-    def _crop(self, source: int, crop_hw: SizeHW, rng: Generator) -> Crop:
+    def crop(self, source: int, crop_hw: SizeHW, rng: Generator) -> Crop:
         augment = self.augments[source]
         recording = Recording.draw(augment, rng)
         if rng.random() < augment.mosaic:

@@ -10,6 +10,7 @@ batch: 8
 rate: 1.0e-4
 weight_decay: 0.1
 layer_decay: 0.7
+schedule: constant
 # The paper is silent on what follows. The size and its jitter are ViTDet's.
 crops: [[1024, 1024]]
 augment: {scale: [0.1, 2.0]}

@@ -6,7 +6,8 @@ from mosaic_ir.training.recipe import Recipe
 from mosaic_ir.training.task import Task
 from mosaic_ir.training.tasks.fusion import FusionCropSettings, FusionTask
 from mosaic_ir.training.tasks.homography import HomographySettings, HomographyTask
-from mosaic_ir.training.tasks.perception import PerceptionSettings, PerceptionTask
+from mosaic_ir.training.tasks.perception import PerceptionTask
+from mosaic_ir.training.tasks.perception_settings import PerceptionSettings
 from mosaic_ir.training.tasks.reconstruction import ReconstructionSettings, ReconstructionTask
 
 TASKS: dict[str, tuple[type[Recipe], Callable[..., Task]]] = {

@@ -5,71 +5,30 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat, field_serializer
 from torch import Tensor, nn
 
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.models.model_file import ModelFile
+from mosaic_ir.models.model_file import ModelFile, read_model
 from mosaic_ir.perception import storage
-from mosaic_ir.perception.config import MULTIPLE, Config
+from mosaic_ir.perception.config import Config
 from mosaic_ir.perception.heads import dense_losses
 from mosaic_ir.perception.heads.boxes import Targets
 from mosaic_ir.perception.vit import LOW_RANK
 from mosaic_ir.training.augment.batching import collate, picture
 from mosaic_ir.training.augment.sampler import CropSampler
-from mosaic_ir.training.augment.settings import Augment, Chance
 from mosaic_ir.training.labelled_frames import LabelledFrames
-from mosaic_ir.training.recipe import Recipe
-from mosaic_ir.training.starting_point import starting_network
+from mosaic_ir.training.starting_point import earlier_model, starting_network
 from mosaic_ir.training.task import Batch, Task
+from mosaic_ir.training.tasks.perception_settings import PerceptionSettings, Source
+from mosaic_ir.training.teacher import Teacher, imitation_loss
 from mosaic_ir.training.validation import validate
 
-Side = Annotated[int, Field(ge=2 * MULTIPLE, multiple_of=MULTIPLE)]
 SHIFT_WEIGHT = 0.1  # per pixel
 PATCH_RATE = 0.25  # the patch embedding's weights are far smaller than the low-rank ones beside it
-
-
-class Source(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    share: PositiveFloat = 1.0  # of each batch, beside the other sources' shares
-    augment: Augment = Augment()  # only what is set here changes the recipe's
-
-    @field_serializer("augment")
-    def _only_changes(self, augment: Augment) -> dict[str, object]:
-        return augment.model_dump(mode="json", exclude_unset=True)
-
-
-class PerceptionSettings(Recipe):
-    preset: Literal["base", "small", "hybrid", "fast", "tiny"] = "small"
-    start_from: str | None = None  # a model to go on from, which then stands in for the preset, or ViTDet's checkpoint
-    model: Config = Config()  # only what is set here changes the preset
-    tasks: tuple[Literal["boxes", "mask", "saliency"], ...] | None = None  # unset: all that the data has labels for
-    hold_out: float = Field(0.0, ge=0, lt=1)  # share of the frames to validate on, where the data has no such split
-
-    crops: tuple[tuple[Side, Side], ...] = Field(
-        ((256, 320),), min_length=1
-    )  # (H, W), each for an equal share of the steps
-    augment: Augment = Augment()
-    sources: dict[str, Source] = {}  # where set, --data is one folder of data sets with these names
-
-    thaw_at: Chance = 0.75  # share of the steps after which the ViT learns; 1 keeps it frozen
-    vit_rate: PositiveFloat = 1.0  # the ViT's share of `rate`, before layer decay
-    layer_decay: float = Field(0.7, gt=0, le=1)
-    settle_at: Chance = 1.0  # share of the steps after which batch statistics are fixed
-    class_weighting: NonNegativeFloat = 1.0  # power of the mask classes' weights
-    dice: NonNegativeFloat = 0.0
-    pool_rate: PositiveFloat = 1.0  # the pool's share of `rate`
-    calibrate: bool = False  # shift the scores at each validation, so that 0.5 is the best threshold there
-
-    @field_serializer("model")
-    def _only_changes(self, model: Config) -> dict[str, object]:
-        return model.model_dump(mode="json", exclude_unset=True)
 
 
 class PerceptionTask(Task):
@@ -85,15 +44,25 @@ class PerceptionTask(Task):
                     f"--data must be one folder that holds {', '.join(recipe.sources)}. See `mosaic prepare`."
                 )
             data = [data[0] / name for name in recipe.sources]
-        self.frames = frames = LabelledFrames(data, recipe.tasks, recipe.augment.balance, recipe.hold_out)
+        earlier = earlier_model(recipe.start_from)
+        self._history = [*earlier.card.get("history", ()), earlier.card.get("data", "")] if earlier else []
+        kept = _kept(earlier, recipe)
+        self.frames = frames = LabelledFrames(data, recipe.tasks, recipe.augment.balance, recipe.hold_out, kept)
         self.steps = recipe.total_steps(self.example_count)
         heads = {
             "box_classes": frames.box_classes,
             "mask_classes": frames.mask_classes,
-            "saliency": "saliency" in frames.tasks,
+            "saliency": "saliency" in frames.tasks or kept.saliency,
         }
         changes = recipe.model.model_dump(exclude_unset=True) | heads
         self.network, self.origin = starting_network(recipe.preset, changes, recipe.start_from)
+        unlabelled = not (frames.box_listed.all() and frames.mask_listed.all()) or (
+            kept.saliency and "saliency" not in frames.tasks
+        )
+        guide = recipe.teacher or (recipe.start_from if earlier and unlabelled and not recipe.only_new else None)
+        self.teacher = (
+            Teacher(storage.from_file(read_model(guide, storage.KIND), guide), self.network.config) if guide else None
+        )
         weights = dense_losses.class_weights(torch.tensor(frames.pixel_counts).float()) ** recipe.class_weighting
         self.register_buffer("class_weights", weights)
         self._vit_factors = dict(self._vit_learners())
@@ -107,12 +76,19 @@ class PerceptionTask(Task):
 
     def draw(self, rng: np.random.Generator, step: int, count: int) -> Batch:
         crop_hw = self.recipe.crops[step * len(self.recipe.crops) // self.steps]
-        return collate(self.sampler.batch(count, crop_hw, rng))
+        sources = self.sampler.sources(count, rng)
+        listed = {"box_listed": self.frames.box_listed[sources], "mask_listed": self.frames.mask_listed[sources]}
+        batch = collate([self.sampler.crop(int(source), crop_hw, rng) for source in sources])
+        return batch | {name: torch.from_numpy(rows) for name, rows in listed.items()}
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         network = self.network
         losses: dict[str, Tensor] = {}
         features = network.features(batch["bands"], batch["valid"])
+        if self.teacher:
+            batch, shown = self.teacher(batch)
+            if self.recipe.imitation:
+                losses["imitation"] = self.recipe.imitation * imitation_loss(features, shown)
         if features.offsets is not None:
             known = batch["shift"][..., None, None].expand_as(features.offsets)
             losses["shift"] = SHIFT_WEIGHT * F.smooth_l1_loss(features.offsets, known, beta=0.5)
@@ -155,7 +131,9 @@ class PerceptionTask(Task):
         note = self.recipe.data_note or f"{len(self.frames)} frames laid out as {', '.join(layouts)}"
         if any("model-labelled" in each for dataset in self.frames.datasets for each in dataset.notes):
             note += ", partly model-labelled"
-        return {"model": replace(storage.to_file(self.network), card={"data": note})}
+        earlier = [each for each in dict.fromkeys(self._history) if each and each != note]
+        history = {"history": earlier} if earlier else {}
+        return {"model": replace(storage.to_file(self.network), card={"data": note} | history)}
 
     def preview(self, batch: Batch) -> np.ndarray:
         return picture(batch)
@@ -172,6 +150,8 @@ class PerceptionTask(Task):
             *lines,
             *(f"{task}: {', '.join(names)}" for task, names in classes.items() if names),
             f"weights: {self.origin}",
+            *["The model's classes that the data does not list are kept; --only-new drops them."]
+            * bool(self.teacher and not self.recipe.teacher),
         ]
 
     def _vit_learners(self) -> Iterator[tuple[nn.Parameter, float]]:
@@ -188,3 +168,15 @@ class PerceptionTask(Task):
             block = int(rest.partition(".")[0]) if part == "blocks" else outside
             factor = recipe.vit_rate * recipe.layer_decay ** (len(vit.blocks) - block)
             yield parameter, factor * PATCH_RATE if low_rank and block < 0 else factor
+
+
+def _kept(earlier: ModelFile | None, recipe: PerceptionSettings) -> Config:
+    """The classes and heads that the run takes over, whether or not its data labels them."""
+    if earlier is None or recipe.only_new:
+        return Config()
+    before, tasks = storage.config_of(earlier, recipe.start_from), recipe.tasks or ("boxes", "mask", "saliency")
+    return Config(
+        box_classes=before.box_classes * ("boxes" in tasks),
+        mask_classes=before.mask_classes * ("mask" in tasks),
+        saliency=before.saliency and "saliency" in tasks,
+    )

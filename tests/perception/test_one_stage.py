@@ -1,0 +1,54 @@
+import pytest
+import torch
+import torch.nn.functional as F
+from torch.testing import assert_close
+from torchvision.ops import generalized_box_iou
+
+from mosaic_ir.perception.backbone import Features
+from mosaic_ir.perception.correlation import CorrelationSampling
+from mosaic_ir.perception.heads import one_stage
+from mosaic_ir.perception.heads.boxes import IGNORED, PADDING, Targets
+from tests.perception.networks import FAST, tiny_config
+
+
+def pyramid():
+    torch.manual_seed(0)
+    return Features([], [torch.randn(1, 16, 96 // stride, 128 // stride) for stride in one_stage.STRIDES])
+
+
+def test_it_learns_a_tiny_box_and_a_large_one():
+    features, head = pyramid(), one_stage.OneStage(tiny_config(**FAST))
+    targets = Targets(
+        torch.tensor([[[8.2, 8.2, 11.5, 13.5], [40, 10, 120, 90], [0, 0, 0, 0]]]), torch.tensor([[0, 1, PADDING]])
+    )
+    optimizer = torch.optim.Adam(head.parameters(), 0.01)
+    for _ in range(90):
+        optimizer.zero_grad()
+        sum(head.losses(features, targets, torch.tensor([True])).values()).backward()
+        optimizer.step()
+    found = head(features)
+    order = found.labels[0, :2].argsort()
+    assert (found.scores[0] > 0.4).sum() == 2 and found.labels[0, order].tolist() == [0, 1]
+    assert (generalized_box_iou(found.boxes[0, order], targets.boxes[0, :2]).diag() > 0.7).all()
+
+
+@pytest.mark.parametrize(
+    ("label", "labelled", "taught"), [(PADDING, True, True), (IGNORED, True, False), (PADDING, False, False)]
+)
+def test_ignored_regions_and_unlabelled_frames_are_no_background(label, labelled, taught):
+    targets = Targets(torch.tensor([[[0.0, 0, 128, 96]]]), torch.tensor([[label]]))
+    losses = one_stage.OneStage(tiny_config(**FAST)).losses(pyramid(), targets, torch.tensor([labelled]))
+    assert (losses["class"] > 0) == taught and losses["box"] == 0
+
+
+@torch.no_grad()
+@pytest.mark.parametrize("shift", [(8, 0), (-8, 16), (0, 0)])
+def test_dfs_by_correlation_moves_the_visible_band_back(shift):
+    torch.manual_seed(0)
+    dfs, scene = CorrelationSampling(16).eval(), torch.randn(1, 1, 128, 160)
+    dfs.rgb = dfs.thermal = torch.nn.Identity()
+    dfs.rgb.register_forward_hook(lambda _, __, band: F.pixel_unshuffle(band[:, :1], 8))
+    bands = torch.cat([scene.roll(shift[::-1], (2, 3)).expand(-1, 3, -1, -1), scene], 1)
+    moved, offsets = dfs(bands)
+    assert_close(offsets.mean((0, 2, 3)), torch.tensor(shift).float(), atol=0.01, rtol=0)
+    assert_close(moved[:, :1, 16:-16, 16:-16], scene[..., 16:-16, 16:-16], atol=0.01, rtol=0)

@@ -1,0 +1,71 @@
+"""Fine-tuning keeps what the model knew."""
+
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from torch.testing import assert_close
+
+from mosaic_ir.classes import IGNORE
+from mosaic_ir.models.model_file import read_model, write_model
+from mosaic_ir.perception import storage
+from mosaic_ir.perception.heads.boxes import IGNORED, PADDING, Found
+from mosaic_ir.training.starting_point import starting_network
+from mosaic_ir.training.teacher import Teacher
+from tests.perception.networks import FAST, stirred, tiny, tiny_config
+
+
+@pytest.fixture
+def earlier(tmp_path):
+    file = storage.to_file(stirred(tiny(**FAST), 0.05))
+    file.card["data"] = "old streets"
+    write_model(path := tmp_path / "earlier.safetensors", file)
+    return path
+
+
+@pytest.mark.parametrize("only_new", [False, True])
+def test_old_classes_and_heads_stay_unless_told_otherwise(mosaic, streets, earlier, tmp_path, only_new):
+    data = shutil.copytree(streets / "train", tmp_path / "data", ignore=shutil.ignore_patterns("Segmentation*"))
+    (data / "classes.txt").write_text("sheep\nCar\ncart")
+    changes = [f"--set={each}" for each in ("steps=2", f"start_from={earlier}", f"only_new={only_new}", "imitation=1")]
+    assert mosaic("train", "tiny", "--data", data, *changes, "-o", tmp_path / "run").status == 0
+    file = read_model(tmp_path / "run/model.safetensors")
+    config = storage.config_of(file, "run")
+    assert config.box_classes == (("sheep", "Car", "cart") if only_new else ("person", "car", "sheep", "cart"))
+    assert bool(config.mask_classes) == config.saliency == (not only_new)
+    assert file.card["history"] == ["old streets"]
+
+
+def test_the_teacher_labels_only_what_the_data_leaves_open():
+    student = tiny_config(box_classes=("person", "car", "van"), mask_classes=("unlabelled", "car", "person", "van"))
+    teacher = Teacher(tiny(**FAST), student)
+    boxes = torch.tensor([[[0.0, 0, 9, 9], [20, 0, 29, 9], [40, 0, 49, 9], [0, 20, 9, 29]]])
+    found = Found(boxes, torch.tensor([[0.9, 0.9, 0.9, 0.3]]), torch.tensor([[0, 1, 1, 1]]))
+    teacher.network.detector.forward = lambda _: found
+    teacher.network.segmenter.forward = lambda _: [
+        torch.eye(3)[[1] * 8 + [2] * 8].T[None, :, None].expand(1, 3, 16, 16)
+    ]
+    mask = torch.tensor([0, 3, IGNORE, 0], dtype=torch.uint8).repeat_interleave(16)[None, :, None].expand(1, 64, 64)
+    batch = {
+        "bands": torch.zeros(1, 4, 64, 64),
+        "valid": torch.ones(1, 64, 64, dtype=torch.bool),
+        "boxes": boxes[:, 2:3],
+        "labels": torch.tensor([[2]]),
+        "has_boxes": torch.tensor([True]),
+        "box_listed": torch.tensor([[True, False, True]]),
+        "mask_listed": torch.tensor([[True, False, True, True]]),
+        "mask": mask,
+        "saliency": mask,
+    }
+    batch, _ = teacher(batch)
+    assert batch["labels"].tolist() == [[2, PADDING, 1, PADDING, IGNORED]]
+    assert np.array_equal(batch["mask"][0, 8:48:16, [4, 60]], [[1, 0], [3, 3], [1, 2]])
+
+
+@torch.no_grad()
+def test_a_vit_that_joins_a_trained_pool_changes_nothing_at_first(earlier):
+    bands = torch.randn(1, 4, 64, 96)
+    before, after = (starting_network("tiny", changes, str(earlier))[0].eval() for changes in ({}, {"vit": "tiny"}))
+    assert after.backbone.vit and not before.backbone.vit
+    assert_close(after(bands), before(bands))
