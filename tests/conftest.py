@@ -1,3 +1,5 @@
+import os
+import shutil
 import sys
 from dataclasses import dataclass
 from types import SimpleNamespace
@@ -42,6 +44,25 @@ def mosaic(monkeypatch, capfd):
         return Run(stop.value.code or 0, *capfd.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def browser():
+    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (chromium and driver):
+        pytest.skip("needs chromium and chromedriver on the PATH")
+    from selenium import webdriver
+
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+    for flag in ["headless", "disable-gpu", "disable-background-networking", "disable-component-update"]:
+        options.add_argument(f"--{flag}")
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
+        chrome.set_network_conditions(offline=True, latency=0, throughput=0)
+        yield chrome
 
 
 class WarmThings:

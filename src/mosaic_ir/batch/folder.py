@@ -80,18 +80,36 @@ class OutputFolder:
 
     def admit(self, path: Path, draft: Path | None = None) -> Path:
         """Note `path` as this run's. Call it before opening a file that grows in place, such as a log."""
-        self.begin()
-        name = path.absolute().relative_to(self.path.absolute()).as_posix()
-        if not name.startswith(f"{STATE}/"):
-            with self._lock:
-                if path.is_file() and not self.ledger.vouches_for(name):
-                    self._set_aside(name)
-                self.ledger.add(name, draft)
+        self.vacate(path)
+        self.adopt(path, draft)
         return path
+
+    def vacate(self, path: Path) -> None:
+        """Move a file of the user's out of the way."""
+        self.begin()
+        with self._lock:
+            if (name := self._name(path)) and path.is_file() and not self.ledger.vouches_for(name):
+                self._set_aside(name)
+
+    def adopt(self, path: Path, content: Path | None = None) -> None:
+        with self._lock:
+            if name := self._name(path):
+                self.ledger.add(name, content)
+
+    def remove(self, path: Path) -> None:
+        """Delete one of this run's files, such as an old clip."""
+        with self._lock:
+            path.unlink(missing_ok=True)
+            self.ledger.files.pop(self._name(path) or "", None)
+
+    def _name(self, path: Path) -> str | None:
+        """In the ledger, which leaves out the folder's own bookkeeping."""
+        name = path.absolute().relative_to(self.path.absolute())
+        return None if name.parts[0] == STATE else name.as_posix()
 
     def _clear(self) -> None:
         root = self.path.resolve()
-        for name in sorted({name for name, _ in self.ledger.entries} - self.spared):
+        for name in sorted(self.ledger.files.keys() - self.spared):
             path = self.path / name
             if path.is_file() and path.parent.resolve().is_relative_to(root):
                 if self.ledger.vouches_for(name):

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import io
 import sys
 from importlib import import_module
 from importlib.util import find_spec
 
 import typer
 
-from mosaic_ir.errors import MosaicError
+from mosaic_ir.cli.failures import explained
+from mosaic_ir.cli.terminal import tolerant_terminal
 
 app = typer.Typer(
     help="Read, align, stitch, fuse and understand visible + thermal images.",
@@ -24,10 +24,11 @@ for name in "demo predict survey watch stitch fuse align inspect label train eva
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a file's or a class's name may not fit the terminal's encoding
-        sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        app()
-    except (MosaicError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
+    with tolerant_terminal():
+        try:
+            app()
+        except Exception as error:
+            if (line := explained(error)) is None:
+                raise
+            print(f"error: {line}", file=sys.stderr)
+            sys.exit(2)

@@ -18,11 +18,11 @@ class Ledger:
 
     def __init__(self, folder: Path, rank: int = 0) -> None:
         self.folder, self._list = folder, folder / STATE / f"files-{rank}.jsonl"
-        self.entries = set(_listed(folder))
-        if not self.entries and (journalled := set(_journalled(folder))):
-            self._unlisted, self.entries = list(journalled), journalled
-        else:
-            self._unlisted = []
+        self.files: dict[str, tuple[str | None, ...]] = {}
+        listed = list(_listed(folder))
+        self._unlisted = [] if listed else list(_journalled(folder))
+        for entry in listed or self._unlisted:
+            self._note(*entry)
 
     def add(self, name: str, content: Path | None) -> None:
         entry = name, content and fingerprint(content)
@@ -30,21 +30,25 @@ class Ledger:
             # A line starts with its break, so that it never joins one that a kill cut short.
             file.writelines(f"\n{json.dumps(each)}" for each in (*self._unlisted, entry))
         self._unlisted = []
-        self.entries.add(entry)
+        self._note(*entry)
 
     def vouches_for(self, name: str) -> bool:
         """Whether the file is still as a run left it."""
-        path = self.folder / name
-        return not path.is_symlink() and ((name, None) in self.entries or (name, fingerprint(path)) in self.entries)
+        path, known = self.folder / name, self.files.get(name, ())
+        return bool(known) and not path.is_symlink() and (known[-1] is None or fingerprint(path) in known)
 
     def sync(self) -> None:
         if self._list.exists():
             sync(self._list)
 
+    def _note(self, name: str, content: str | None) -> None:
+        # A file is noted before it takes its place, so after a kill the version before it may still be there.
+        self.files[name] = (*self.files.get(name, ())[-1:], content)
+
 
 def written_files(folder: Path) -> set[Path]:
     """What runs wrote into `folder`. Empty if it never received results."""
-    return {folder / name for name, _ in Ledger(folder).entries}
+    return {folder / name for name in Ledger(folder).files}
 
 
 def fingerprint(path: Path) -> str:

@@ -25,17 +25,23 @@ class Keeper(Protocol):
 
     def begin(self) -> None: ...
 
-    def admit(self, path: Path, draft: Path) -> None: ...
+    def admit(self, path: Path, draft: Path) -> object: ...
+
+    def adopt(self, path: Path) -> None: ...
 
 
 KEEPERS: dict[Path, Keeper] = {}  # of the output folders that this process holds, by their absolute paths
+
+
+def keeper_of(path: Path) -> Keeper | None:
+    return next(filter(None, map(KEEPERS.get, path.absolute().parents)), None)
 
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """Yield a hidden path to write to, which takes the place of `path` once the block has succeeded."""
     draft = path.with_name(f".{path.stem[:24]}.{secrets.randbits(48)}.partial{path.suffix}")
-    keeper = next(filter(None, map(KEEPERS.get, path.absolute().parents)), None)
+    keeper = keeper_of(path)
     try:
         if keeper:
             keeper.begin()
