@@ -2,11 +2,20 @@
 
 from __future__ import annotations
 
+import atexit
 import os
 from collections.abc import Callable
-from typing import TypeVar
+from datetime import timedelta
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from mosaic_ir.errors import MosaicError
+from mosaic_ir.extras import require
+
+if TYPE_CHECKING:
+    import torch
+
+PATIENCE = timedelta(days=7)  # shards may end hours apart. A process that dies is noticed at once all the same.
 
 T = TypeVar("T")
 
@@ -19,14 +28,15 @@ def shard() -> tuple[int, int]:
 
 def gather(value: T) -> list[T]:
     """Every process's value, in the order of their ranks. All of them must call it."""
-    if shard()[1] == 1:
+    world = shard()[1]
+    if world == 1:
         return [value]
-    import torch
-    from accelerate import PartialState
-    from accelerate.utils import gather_object
+    values = [value] * world
+    group = _cpu_group()
+    from torch.distributed import all_gather_object
 
-    PartialState(cpu=not torch.cuda.is_available())  # joins the group, once
-    return list(gather_object([value]))
+    all_gather_object(values, value, group)
+    return values
 
 
 def wait() -> None:
@@ -43,3 +53,26 @@ def on_first(action: Callable[[], None]) -> None:
             refusal = error
     if refusal := gather(refusal)[0]:
         raise refusal
+
+
+def group_for(device: torch.device) -> Any:
+    """The process group that shares tensors on `device`. Only a GPU's go through NCCL."""
+    import torch.distributed
+
+    group = _cpu_group()
+    if device.type != "cuda" or not torch.distributed.is_nccl_available():
+        return group
+    torch.cuda.set_device(device)
+    return torch.distributed.new_group(backend="nccl", timeout=PATIENCE)
+
+
+@cache
+def _cpu_group() -> Any:
+    require("train", f"running as one of {shard()[1]} processes (WORLD_SIZE is set)")
+    import torch.distributed
+
+    if torch.distributed.is_initialized():  # by the program that calls us, perhaps on NCCL
+        return torch.distributed.new_group(backend="gloo", timeout=PATIENCE)
+    torch.distributed.init_process_group("gloo", timeout=PATIENCE)
+    atexit.register(torch.distributed.destroy_process_group)
+    return torch.distributed.group.WORLD

@@ -1,3 +1,5 @@
+import pickle
+import shutil
 import subprocess
 import sys
 
@@ -10,7 +12,7 @@ from mosaic_ir.jobs.train import build_task
 from mosaic_ir.models.model_file import read_model, write_model
 from mosaic_ir.perception import storage
 from mosaic_ir.training.loop import Run
-from mosaic_ir.training.recipe_file import read_recipe
+from mosaic_ir.training.recipe_file import BUNDLED, read_recipe
 from mosaic_ir.training.starting_point import starting_network
 from mosaic_ir.training.state import RunState
 from tests.perception.networks import stirred, tiny
@@ -133,13 +135,74 @@ def test_a_dry_run_shows_the_start_and_trains_nothing(mosaic, streets, tmp_path)
     assert all(
         words in shown for words in ("4 frames to train", "boxes: person, bicycle, car", "weights: ", "parameters: ")
     )
-    assert [path.name for path in tmp_path.rglob("*.*")] == ["batch.jpg"]
+    assert [path.name for path in tmp_path.glob("*/[!.]*")] == ["batch.jpg"]
 
 
 def test_a_run_that_diverges_says_so_and_writes_no_model(mosaic, streets, tmp_path):
     changes = settings("steps=4", "rate=1e30", "clip=null", "validate_every=2")
     assert "diverged" in mosaic("train", "tiny", "--data", streets, *changes, "-o", tmp_path).error
     assert not (tmp_path / "model.safetensors").exists()
+
+
+def test_resume_takes_moved_data_but_no_other(mosaic, streets, tmp_path):
+    train = ["train", "tiny", *settings("steps=4", "stop_at=1"), "-o", tmp_path / "run", "--data"]
+    assert mosaic(*train, streets).status == 0
+    moved = shutil.copytree(streets, tmp_path / "moved", copy_function=shutil.copy)
+    for name in ("train/labels/1.txt", "train/ir/1.png", "train/Segmentation_labels/1.png"):
+        shutil.copy(moved / name.replace("1", "2"), moved / name)
+        assert "other data" in mosaic(*train, moved, "--resume").error
+        shutil.copy(streets / name, moved / name)
+    assert mosaic(*train, moved, "--resume", *settings("stop_at=2")).status == 0
+
+
+def test_a_run_of_the_first_release_resumes(mosaic, streets, tmp_path):
+    train = ["train", "tiny", "--data", streets, *settings("steps=2"), "-o", tmp_path]
+    assert mosaic(*train, *settings("stop_at=1")).status == 0
+    stored = torch.load(tmp_path / "resume.pt")
+    del stored["data"]
+    torch.save(stored, tmp_path / "resume.pt")
+    shutil.rmtree(tmp_path / ".mosaic")
+    assert mosaic(*train, "--resume").status == 0
+    assert read_model(tmp_path / "model.safetensors").card["steps"] == 2
+    assert not (tmp_path / "replaced").exists()
+
+
+def test_training_never_rewrites_the_users_recipe(mosaic, streets, tmp_path):
+    mine = BUNDLED["tiny"].read_text() + "# my notes\n"
+    (recipe := tmp_path / "recipe.yaml").write_text(mine)
+    train = ["train", recipe, "--data", streets / "train", *settings("steps=1"), "-o", tmp_path]
+    for flag in ("--overwrite", "--resume", "--overwrite"):
+        assert mosaic(*train, flag).status == 0
+        assert recipe.read_text() == mine
+    assert read_recipe(str(tmp_path / "recipe-used.yaml")).steps == 1
+    assert len(list(tmp_path.glob("events/*"))) == 1
+
+
+def test_a_run_goes_on_where_nothing_can_be_compiled(streets, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path / "cache"))
+    with torch._inductor.config.patch({"cpp.cxx": (str(tmp_path / "no-compiler"),)}):
+        run_of(streets / "train", tmp_path, "steps=1", "compile=true").train()
+    assert "without torch.compile" in capsys.readouterr().err
+    assert (tmp_path / "model.safetensors").exists()
+
+
+def test_a_worker_that_is_not_forked_gets_no_weights_and_draws_the_same(streets, tmp_path):
+    batches = run_of(streets, tmp_path).batches
+    sent = pickle.loads(pickle.dumps(batches))
+    assert all(tensor.is_meta for tensor in sent.task.state_dict().values())
+    torch.testing.assert_close(sent[3], batches[3], atol=0, rtol=0)
+
+
+def test_a_launchers_precision_and_accumulation_are_not_inherited(streets, tmp_path, monkeypatch):
+    def weights():
+        run = run_of(streets, tmp_path, "steps=1", "optimizer=sgd", "clip=null")
+        run._step(run.batches[0])
+        return run.task.state_dict()
+
+    plain = weights()
+    monkeypatch.setenv("ACCELERATE_MIXED_PRECISION", "fp16")
+    monkeypatch.setenv("ACCELERATE_GRADIENT_ACCUMULATION_STEPS", "4")
+    torch.testing.assert_close(weights(), plain, atol=0, rtol=0)
 
 
 TWO_PROCESSES = """
@@ -149,7 +212,7 @@ from tests.training.test_train import run_of
 
 run = run_of(Path(sys.argv[1]), Path(sys.argv[2]), "steps=6")
 scores = run.train()
-torch.save((run.task.state_dict(), scores), Path(sys.argv[2], f"{run.accelerator.process_index}.pt"))
+torch.save((run.task.state_dict(), scores), Path(sys.argv[2], f"{run.rank}.pt"))
 """
 
 

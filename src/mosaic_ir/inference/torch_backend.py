@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from mosaic_ir.inference.backend import Contract, Raw
+from mosaic_ir.models.compiling import compile_if_possible
 from mosaic_ir.models.model_file import read_model
 from mosaic_ir.models.tensors import choose_device, fast_at_bf16
 from mosaic_ir.perception import storage
@@ -42,7 +43,7 @@ class TorchBackend:
     def run(self, views: np.ndarray) -> list[Raw]:
         self._until_compiled -= len(views)
         if self._until_compiled < 0:
-            self.network.compile_parts()
+            compile_if_possible(self.network.compile_parts, self.device)
             self._until_compiled = math.inf
         with torch.inference_mode(), torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
             outputs = self.network(torch.from_numpy(views).to(self.device).permute(0, 3, 1, 2))

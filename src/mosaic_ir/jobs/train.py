@@ -2,53 +2,65 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
 
+from mosaic_ir import processes
+from mosaic_ir.batch.folder import OutputFolder, output_folder
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.formats.images import write_image
-from mosaic_ir.formats.writing import DRAFTS, claim_output, write_bytes
+from mosaic_ir.formats.writing import write_bytes
 from mosaic_ir.models.tensors import choose_device
-from mosaic_ir.processes import shard, wait
+from mosaic_ir.training.data_stamp import data_stamp
 from mosaic_ir.training.loop import RESUME_FILE, Run
 from mosaic_ir.training.recipe import Recipe
 from mosaic_ir.training.recipe_file import dump_recipe
 from mosaic_ir.training.task import Task
 from mosaic_ir.training.tasks import TASKS
 
+RECIPE_FILE = "recipe.yaml"
+
 
 def build_task(recipe: Recipe, data: Sequence[Path]) -> Task:
+    if not data:
+        raise MosaicError("there is nothing to train on. Give at least one data set.")
     torch.manual_seed(recipe.seed)
     return TASKS[recipe.task][1](recipe, list(data))
 
 
-def train(recipe: Recipe, data: Sequence[Path], out: Path, device: str, overwrite: bool, resume: bool) -> None:
-    state, models = out / RESUME_FILE, list(out.glob("[!.]*.safetensors"))
-    going_on = resume and state.exists()
-    if state.exists() and not (resume or overwrite):
-        raise MosaicError(f"{out} holds an earlier run. Add --resume to go on or --overwrite to start again.")
-    if models and not (going_on or overwrite):
-        raise MosaicError(f"{out} holds a model, but no run to go on with. Choose another -o, or add --overwrite.")
+def train(
+    recipe: Recipe,
+    data: Sequence[Path],
+    out: Path,
+    device: str = "auto",
+    overwrite: bool = False,
+    resume: bool = False,
+    *,
+    recipe_file: Path | None = None,
+    edit: Callable[[Task], object] | None = None,
+) -> dict[str, float]:
+    """The last validation's scores. `recipe_file` is where the recipe was read from; `edit` may change the task."""
+    state = out / RESUME_FILE
     named = [value for _, value in recipe if isinstance(value, str) and value.endswith((".safetensors", ".pkl"))]
-    claim_output(out, [*data, *named], overwrite=overwrite, resume=resume)
-    run = Run(build_task(recipe, data), recipe, out, choose_device(device))
-    if going_on:
-        run.state.load(state)
-    wait()  # until every process has seen the folder as it was
-    if shard()[0] == 0:
-        for draft in out.glob(DRAFTS):  # left by a run that was killed while writing
-            draft.unlink()
+    with output_folder(out, [*data, *named], overwrite=overwrite, resume=True) as folder:
+        going_on = resume and state.exists()
         if not going_on:
-            for stale in (state, *(out / f"{stem}.safetensors" for stem in run.task.model_files())):
-                stale.unlink(missing_ok=True)
-        write_bytes(out / "recipe.yaml", dump_recipe(recipe))
-        print(*run.task.describe(), sep="\n")
-    run.train()
-    if shard()[0] == 0:
+            processes.on_first(lambda: _start_afresh(folder))
+        task = build_task(recipe, data)
+        if edit:
+            edit(task)
+        run = Run(task, recipe, out, choose_device(device), data_stamp(recipe, data))
+        if going_on:
+            run.state.load(state)
+        processes.wait()  # until every process has seen the folder as it was
+        processes.on_first(lambda: _prepare(folder, run, going_on, recipe_file))
+        scores = run.train()
+    if processes.shard()[0] == 0:
         print(f"wrote {out / 'model.safetensors'}")
+    return scores
 
 
 def dry_run(recipe: Recipe, data: Sequence[Path], out: Path) -> None:
@@ -61,5 +73,34 @@ def dry_run(recipe: Recipe, data: Sequence[Path], out: Path) -> None:
     in_all = sum(parameter.numel() for parameter, _ in task.rate_factors())
     print(f"parameters: {total:,}, of which {at_first:,} learn from the start and {in_all:,} by the end")
     print(f"steps: {recipe.total_steps(task.example_count):,} of {recipe.batch} examples")
-    write_image(out / "batch.jpg", task.preview(task.draw(np.random.default_rng(recipe.seed), 0, min(recipe.batch, 8))))
+    batch = task.draw(np.random.default_rng(recipe.seed), 0, min(recipe.batch, 8))
+    with output_folder(out, data, resume=True):  # replaces an earlier preview, and removes nothing
+        write_image(out / "batch.jpg", task.preview(batch))
     print(f"wrote {out / 'batch.jpg'}")
+
+
+def _start_afresh(folder: OutputFolder) -> None:
+    out = folder.path
+    if (out / RESUME_FILE).exists() and not folder.overwrite:
+        raise MosaicError(f"{out} holds an earlier run. Add --resume to go on or --overwrite to start again.")
+    if any(out.glob("[!.]*.safetensors")) and not folder.overwrite:
+        raise MosaicError(f"{out} holds a model, but no run to go on with. Choose another -o, or add --overwrite.")
+    # A run that was stopped before its first checkpoint left only its recipe and its log.
+    folder.overwrite |= {name.partition("/")[0] for name in folder.ledger.files} == {RECIPE_FILE, "events"}
+    folder.start_afresh()
+
+
+def _prepare(folder: OutputFolder, run: Run, going_on: bool, recipe_file: Path | None) -> None:
+    out = folder.path
+    results = [out / RESUME_FILE, *(out / f"{stem}.safetensors" for stem in run.task.model_files())]
+    if going_on and not folder.ledger.files:  # release 0.1 kept no ledger
+        for path in filter(Path.exists, results):
+            folder.adopt(path, path)
+    if not going_on:
+        if recipe_file and recipe_file.resolve().is_relative_to(out.resolve()):
+            folder.spared.add(recipe_file.resolve().relative_to(out.resolve()).as_posix())
+        for path in results:  # so that no other run's model or state passes for this one's
+            folder.vacate(path)
+        users_own = (out / RECIPE_FILE).exists()
+        write_bytes(out / ("recipe-used.yaml" if users_own else RECIPE_FILE), dump_recipe(run.recipe))
+    print(*run.task.describe(), sep="\n")

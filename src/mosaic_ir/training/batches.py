@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import sys
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,6 +15,8 @@ from mosaic_ir.errors import MosaicError
 from mosaic_ir.processes import shard
 from mosaic_ir.training.recipe import Recipe
 from mosaic_ir.training.task import Batch, Task
+
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"  # forked workers share the data's memory
 
 
 class Batches(Dataset[list[Batch] | MosaicError]):
@@ -28,6 +32,12 @@ class Batches(Dataset[list[Batch] | MosaicError]):
                 f"Set batch to a multiple of {world * recipe.accumulate}."
             )
 
+    def __getstate__(self) -> dict[str, Any]:
+        """What a worker is sent where it cannot be forked. It only draws, so its copy of the task has no weights."""
+        tensors = (*self.task.parameters(), *self.task.buffers())
+        hollow = {id(tensor): torch.empty_like(tensor, device="meta") for tensor in tensors}
+        return vars(self) | {"task": copy.deepcopy(self.task, hollow)}
+
     def __getitem__(self, step: int) -> list[Batch] | MosaicError:
         parts = range(self.rank * self.recipe.accumulate, (self.rank + 1) * self.recipe.accumulate)
         try:
@@ -41,7 +51,7 @@ class Batches(Dataset[list[Batch] | MosaicError]):
     def stream(self, steps: range, device: torch.device) -> Iterator[list[Batch]]:
         on_gpu = device.type == "cuda"
         workers = 4 * on_gpu if self.recipe.workers is None else self.recipe.workers
-        start = "fork" if workers and sys.platform == "linux" else None  # any other way copies the network to each
+        start = START_METHOD if workers else None
         loader = DataLoader(
             self, None, sampler=steps, num_workers=workers, pin_memory=on_gpu, multiprocessing_context=start
         )

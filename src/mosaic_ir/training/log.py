@@ -9,7 +9,18 @@ from typing import Self
 
 from torch.utils.tensorboard import SummaryWriter
 
+from mosaic_ir.formats.writing import keeper_of
+
 PRINT_EVERY = 20  # seconds
+
+
+def _board(folder: Path, first: int) -> SummaryWriter:
+    earlier = set(folder.glob("*"))
+    board = SummaryWriter(folder, purge_step=first + 1)
+    if keeper := keeper_of(folder):  # TensorBoard names its file itself
+        for path in set(folder.glob("*")) - earlier:
+            keeper.adopt(path)
+    return board
 
 
 class Log:
@@ -17,7 +28,7 @@ class Log:
 
     def __init__(self, out: Path, first: int, steps: int, quiet: bool) -> None:
         self.first, self.steps = first, steps
-        self.board = None if quiet else SummaryWriter(out / "events", purge_step=first + 1)
+        self.board = None if quiet else _board(out / "events", first)
         self.started = time.monotonic()
         self.printed = -float("inf")
         self.recent: list[float] = []

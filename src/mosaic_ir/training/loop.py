@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import math
 from contextlib import nullcontext
 from dataclasses import replace
@@ -10,11 +11,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs
-from accelerate.utils import broadcast
 from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
 
+from mosaic_ir import processes
 from mosaic_ir.errors import MosaicError
+from mosaic_ir.models.compiling import compile_if_possible
 from mosaic_ir.models.model_file import write_model
 from mosaic_ir.models.tensors import fast_at_bf16
 from mosaic_ir.training.batches import Batches
@@ -29,25 +31,25 @@ LOG_EVERY = 10
 
 
 class Run:
-    def __init__(self, task: Task, recipe: Recipe, out: Path, device: torch.device) -> None:
-        # A batch may lack a kind of label, and then its head gets no gradient.
-        sharing = DistributedDataParallelKwargs(find_unused_parameters=True)
-        self.accelerator = Accelerator(cpu=device.type == "cpu", device_placement=False, kwargs_handlers=[sharing])
+    def __init__(self, task: Task, recipe: Recipe, out: Path, device: torch.device, data: str | None = None) -> None:
+        """`data` is a stamp of the data, which a resumed run must match."""
+        self.rank, world = processes.shard()
+        self._group = processes.group_for(device) if world > 1 else None
         self.task, self.recipe, self.out, self.device = task.to(device), recipe, out, device
         self.steps = recipe.total_steps(task.example_count)
         self.bf16 = fast_at_bf16(device) if recipe.precision == "auto" else recipe.precision == "bf16"
         self.batches = Batches(task, recipe)
-        self.state = RunState(task, recipe)
+        self.state = RunState(task, recipe, data)
         self._learning: list[bool] = []
         self._wrapped: nn.Module = task
         long_on_gpu = device.type == "cuda" and self.steps >= WORTH_COMPILING
         if long_on_gpu if recipe.compile is None else recipe.compile:
-            task.compile_parts()
+            compile_if_possible(task.compile_parts, device)
 
     def train(self) -> dict[str, float]:
         """Run to the last step, and return the last validation's scores."""
         last = min(self.steps, self.recipe.stop_at or self.steps)
-        with Log(self.out, self.state.step, last, quiet=not self.accelerator.is_main_process) as log:
+        with Log(self.out, self.state.step, last, quiet=self.rank > 0) as log:
             for batches in self.batches.stream(range(self.state.step, last), self.device):
                 losses = self._step(batches)
                 step = self.state.step
@@ -63,28 +65,29 @@ class Run:
 
     def _step(self, batches: list[Batch]) -> dict[str, Tensor]:
         step = self.state.step
-        entropy = np.random.SeedSequence([self.recipe.seed, step, self.accelerator.process_index])
+        entropy = np.random.SeedSequence([self.recipe.seed, step, self.rank])
         torch.manual_seed(int(entropy.generate_state(1)[0]))
         self.task.train()
         self.task.begin_step(step)
         network = self._shared()
         for batch in batches:
-            with nullcontext() if batch is batches[-1] else self.accelerator.no_sync(network):
+            with network.no_sync() if self._group is not None and batch is not batches[-1] else nullcontext():
                 with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
                     losses: dict[str, Tensor] = network(batch)
-                self.accelerator.backward(sum(losses.values()) / len(batches))
+                torch.autograd.backward(sum(losses.values()) / len(batches))
         if self.recipe.clip:
             nn.utils.clip_grad_norm_(self.task.parameters(), self.recipe.clip, foreach=True)
         self.state.advance(self.recipe.rate_at(step, self.steps))
         return losses
 
-    def _shared(self) -> nn.Module:
+    def _shared(self) -> Any:
         """The task, wrapped for many processes. A wrap shares only gradients that it knew of, so thawing renews it."""
         learning = [parameter.requires_grad for parameter in self.task.parameters()]
-        if learning != self._learning and self.accelerator.num_processes > 1:
-            self._wrapped = self.task  # drops the old wrap, and its hooks with it
-            self.accelerator.free_memory()
-            self._wrapped = self.accelerator.prepare_model(self.task)
+        if learning != self._learning and self._group is not None:
+            self._wrapped = self.task
+            gc.collect()  # drops the old wrap, and its hooks with it
+            # A batch may lack a kind of label, and then its head gets no gradient.
+            self._wrapped = DistributedDataParallel(self.task, process_group=self._group, find_unused_parameters=True)
         self._learning = learning
         return self._wrapped
 
@@ -103,16 +106,17 @@ class Run:
 
     def _save_state(self) -> None:
         self._check_weights()
-        if self.accelerator.is_main_process:
+        if self.rank == 0:
             self.state.save(self.out / RESUME_FILE)
 
     def _publish(self) -> dict[str, float]:
         """Validate the averaged weights, and write them as the run's models."""
         self._check_weights()
         with self.state.averaged(), torch.no_grad():
-            broadcast(list(self.task.buffers()))  # each process has its own batch statistics
+            for buffer in () if self._group is None else self.task.buffers():
+                torch.distributed.broadcast(buffer, 0, self._group)  # each process has its own batch statistics
             scores = self.task.eval().validate()
-            if self.accelerator.is_main_process:
+            if self.rank == 0:
                 for stem, model in self.task.model_files().items():
                     write_model(self.out / f"{stem}.safetensors", replace(model, card=self._card(scores) | model.card))
         return scores

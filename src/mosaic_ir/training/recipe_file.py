@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
@@ -27,7 +27,8 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def read_recipe(name: str, changes: Sequence[str] = ()) -> Recipe:
+def read_recipe(name: str, changes: Sequence[str] = (), values: Mapping[str, Any] | None = None) -> Recipe:
+    """`changes` are the words of --set, and `values` the same from a program."""
     path = BUNDLED.get(name, Path(name))
     if not path.is_file():
         raise MosaicError(f"no recipe {name}. Give a YAML file, or a bundled one: {', '.join(BUNDLED)}.")
@@ -35,8 +36,8 @@ def read_recipe(name: str, changes: Sequence[str] = ()) -> Recipe:
     if not isinstance(settings, dict) or str(settings.get("task")) not in TASKS:
         raise MosaicError(f"{name} names no known task. Give it a line `task:` with one of {', '.join(TASKS)}.")
     kind = TASKS[settings["task"]][0]
-    for change in changes:
-        _apply(change, settings)
+    for key, value in (*map(_split, changes), *_flattened(values or {})):
+        _apply(key, value, settings)
     try:
         return kind.model_validate(settings)
     except ValidationError as error:
@@ -59,20 +60,32 @@ def _parse(text: bytes | str, source: str) -> Any:
         raise MosaicError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from None
 
 
-def _apply(change: str, settings: dict[str, Any]) -> None:
+def _split(change: str) -> tuple[str, Any]:
     key, equals, value = change.partition("=")
     if not equals:
         raise MosaicError(f"--set {change} has no value. Write it as key=value, such as steps=100.")
+    return key.strip(), _parse(value, f"--set {change}")
+
+
+def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", str(value) if isinstance(value, Path) else value
+
+
+def _apply(key: str, value: Any, settings: dict[str, Any]) -> None:
     if key == "task":
-        raise MosaicError("--set cannot change the task. Choose a recipe for that task.")
+        raise MosaicError("the task of a recipe cannot be changed. Choose a recipe for that task.")
     if key == "steps":
         settings.pop("epochs", None)
-    *parents, last = key.strip().split(".")
+    *parents, last = key.split(".")
     for parent in parents:
         if not isinstance(settings.get(parent), dict):
             settings[parent] = {}
         settings = settings[parent]
-    settings[last] = _parse(value, f"--set {change}")
+    settings[last] = value
 
 
 def _nearest(key: str, kind: type[BaseModel]) -> str:

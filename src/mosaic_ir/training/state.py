@@ -23,8 +23,8 @@ FREE_TO_CHANGE = {"stop_at", "workers", "compile", "save_every", "validate_every
 
 
 class RunState:
-    def __init__(self, task: Task, recipe: Recipe) -> None:
-        self.recipe = recipe
+    def __init__(self, task: Task, recipe: Recipe, data: str | None = None) -> None:
+        self.recipe, self.data = recipe, data
         self.step = 0
         self.classes = task.class_names()
         factors = dict(task.rate_factors())
@@ -62,6 +62,7 @@ class RunState:
             "format_version": FORMAT_VERSION,
             "recipe": self.recipe.model_dump(mode="json"),
             "classes": self.classes,
+            "data": self.data,
             "step": self.step,
             "weights": self.weights,
             "average": self.average,
@@ -85,10 +86,15 @@ class RunState:
         if changed:
             raise MosaicError(
                 f"{path} belongs to a run with another {changed[0]}. "
-                f"Resume with {path.with_name('recipe.yaml')} and -o {path.parent}, or start again with --overwrite."
+                f"Resume with the recipe that is stored in {path.parent}, or start again with --overwrite."
             )
         if stored["classes"] != self.classes or _shapes(stored["weights"]) != _shapes(self.weights):
             raise MosaicError(f"{path} belongs to a run on data with other classes. Resume with the same --data.")
+        if stored.get("data") not in (None, self.data):
+            raise MosaicError(
+                f"{path} belongs to a run on other data: frames or labels were added, removed or changed. "
+                "Resume with the same --data, or start a new run from its model with --set start_from=FILE."
+            )
         _fill(self.weights, stored["weights"])
         _fill(self.average, stored["average"])
         self.optimizer.load_state_dict(stored["optimizer"])
