@@ -4,9 +4,8 @@ from importlib.util import find_spec
 
 from mosaic_ir.errors import MosaicError
 
-_TRAIN = ("torch", "torchvision", "timm", "accelerate", "tensorboard", "huggingface_hub")
 MODULES = {
-    "train": (*_TRAIN, "onnx", "onnxscript"),
+    "train": ("torch", "torchvision", "timm", "tensorboard", "huggingface_hub", "onnx", "onnxscript"),
     "label": ("torch", "torchvision", "transformers"),
     "brisque": ("brisque",),
 }

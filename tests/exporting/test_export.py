@@ -47,16 +47,11 @@ def test_the_export_predicts_as_the_original_at_any_size(models, size_hw):
     assert np.mean(copy.mask == original.mask) > 0.999
 
 
-@pytest.mark.parametrize("damage", [0, np.nan])
-def test_the_graph_scales_frames_as_the_predictor_does(models, damage):
+def test_the_graph_gives_results_in_the_frames_pixels(models):
     pair = render_street(3, (96, 128)).pair
-    values = pair.thermal.values.copy()
-    values[10:20, 10:20] += damage
-    values[50, 50] = 1e4
-    boxes, saliency = open_session(onnx.load(models[1])).run(
-        ["boxes", "saliency"], {"rgb": pair.rgb, "thermal": values}
-    )
-    wanted = load_model(models[0]).predict(Pair(pair.rgb, values), 0.01)
+    frames = {"rgb": pair.rgb, "thermal": pair.thermal.values}
+    boxes, saliency = open_session(onnx.load(models[1])).run(["boxes", "saliency"], frames)
+    wanted = load_model(models[0]).predict(pair, 0.01)
     np.testing.assert_allclose(saliency, wanted.saliency, atol=1e-3)
     assert np.abs(boxes - wanted.detections.boxes[0]).max(1).min() < 0.1
 

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import fields
+from pathlib import Path
+from typing import Any
 
 import numpy as np
-import onnx
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
+from mosaic_ir.errors import MosaicError
 from mosaic_ir.inference.backend import Contract, Raw
-from mosaic_ir.models.onnx_file import header_of, open_session
+from mosaic_ir.models.onnx_file import header_of, open_session, read_onnx
 
 INNER = "net_"  # starts the names of the network itself, between the graph's scaling and its decoding
 
@@ -19,22 +21,39 @@ class OnnxBackend:
 
     batch = 1
 
-    def __init__(self, model: onnx.ModelProto, device: str = "auto") -> None:
-        self.contract = TypeAdapter(Contract).validate_python(header_of(model))
-        graph = model.graph
-        known = {value.name.removeprefix(INNER): value for value in graph.value_info if value.name.startswith(INNER)}
-        bands, outputs = known["bands"], [known[field.name] for field in fields(Raw) if field.name in known]
-        nodes = [node for node in graph.node if node.output[0].startswith(INNER) and node.output[0] != bands.name]
-        weights = [value for value in graph.initializer if value.name.startswith(INNER)]
-        inner = onnx.helper.make_graph(nodes, "network", [bands], outputs, weights)
-        self.session = open_session(
-            onnx.helper.make_model(inner, opset_imports=model.opset_import, ir_version=model.ir_version), device
-        )
+    def __init__(self, path: Path, device: str = "auto") -> None:
+        model = read_onnx(path, "perception")
+        try:
+            self.contract = TypeAdapter(Contract).validate_python(header_of(model))
+            self._input, self._outputs = _cut_to_network(model.graph)
+        except (ValidationError, KeyError) as error:
+            raise MosaicError(
+                f"{path} was changed after its export. Give the file as `mosaic export` wrote it."
+            ) from error
+        self.session = open_session(model, device)
         self.hardware = f"ONNX Runtime's {self.session.get_providers()[0]}"
-        self._input, self._outputs = bands.name, [output.name.removeprefix(INNER) for output in outputs]
 
     def run(self, views: np.ndarray) -> list[Raw]:
         runs = (
             self.session.run(None, {self._input: np.ascontiguousarray(view.transpose(2, 0, 1)[None])}) for view in views
         )
         return [Raw(**{name: value[0] for name, value in zip(self._outputs, run, strict=True)}) for run in runs]
+
+
+def _cut_to_network(graph: Any) -> tuple[str, list[str]]:
+    """Remove the scaling and the decoding. Gives the name of the input that is left, and the fields of `Raw`."""
+    known = {value.name.removeprefix(INNER): value for value in graph.value_info if value.name.startswith(INNER)}
+    bands, outputs = known["bands"], [field.name for field in fields(Raw) if field.name in known]
+    for parts, names in (
+        (graph.node, [node.output[0] for node in graph.node]),
+        (graph.initializer, [value.name for value in graph.initializer]),
+    ):
+        for index, name in reversed(list(enumerate(names))):
+            if name == bands.name or not name.startswith(INNER):
+                del parts[index]
+    del graph.input[:], graph.output[:]
+    graph.input.append(bands)
+    graph.output.extend(known[name] for name in outputs)
+    name = bands.name
+    del graph.value_info[:]
+    return name, outputs

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from mosaic_ir.datasets.synthetic.street import render_street
 from mosaic_ir.errors import MosaicError
+from mosaic_ir.extras import require
 from mosaic_ir.formats.writing import claim_output, write_bytes
 from mosaic_ir.models.model_file import find_model, read_model
-from mosaic_ir.models.onnx_file import require_onnx
 from mosaic_ir.pair import Pair
 from mosaic_ir.report.progress import say
 from mosaic_ir.sources import Inputs, open_source
@@ -19,7 +19,7 @@ LEAST_AGREEMENT = {False: 0.97, True: 0.9}  # by whether the export is quantised
 
 
 def export(name: str, out: Path, size: int | None, int8: bool, data: Path | None, overwrite: bool) -> None:
-    require_onnx()
+    require("train", "`mosaic export`")
     kind = read_model(name).kind
     if out.suffix != ".onnx" or out.is_dir():
         raise MosaicError(f"-o {out} must name a file that ends in .onnx.")

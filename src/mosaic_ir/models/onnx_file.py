@@ -1,25 +1,22 @@
-"""ONNX files, opened on ONNX Runtime. Both packages are an extra, so they are imported here and only when needed."""
+"""ONNX files, opened on ONNX Runtime. A model here is one of `onnx`, or its outline from `onnx_schema`."""
 
 from __future__ import annotations
 
 import json
 import os
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from google.protobuf.message import DecodeError
+
 from mosaic_ir.errors import MosaicError
+from mosaic_ir.models.onnx_schema import Model
 
 if TYPE_CHECKING:
     import onnx
     import onnxruntime
 
 FORMAT_VERSION = 1
-
-
-def require_onnx() -> None:
-    if not all(map(find_spec, ("onnx", "onnxruntime", "onnxscript"))):
-        raise MosaicError('ONNX models need the extra `onnx`. In a clone of the project, run: pip install ".[onnx]"')
 
 
 def label(model: onnx.ModelProto, kind: str, facts: dict[str, Any]) -> None:
@@ -31,13 +28,9 @@ def header_of(model: onnx.ModelProto) -> dict[str, Any]:
 
 
 def read_onnx(path: Path, kind: str | None = None) -> onnx.ModelProto:
-    require_onnx()
-    import onnx
-    from google.protobuf.message import DecodeError
-
     way_out = "Give a file that `mosaic export` wrote."
     try:
-        model = onnx.load_model_from_string(path.read_bytes())
+        model = Model.FromString(path.read_bytes())
         header = header_of(model)
     except OSError as error:
         raise MosaicError(f"cannot read {path}: {error.strerror}. {way_out}") from error

@@ -1,16 +1,19 @@
 """From recorded values to what a network sees. Both scalings ignore a camera's level and gain.
 
-A missing band is all zeros, the same as a blank one.
+A missing band is all zeros, the same as a blank one. An export runs these same functions on symbols, to put them into
+its graph, so they must not branch on a value.
 """
 
 from __future__ import annotations
+
+from functools import singledispatch
 
 import cv2
 import numpy as np
 
 from mosaic_ir.geometry import SizeHW
 
-QUANTILES = (0.02, 0.5, 0.98)
+QUANTILES = np.array([0.02, 0.5, 0.98])
 THERMAL_GAIN = 3.0
 THERMAL_BOUND = 4.0
 VISIBLE_GAMMA = 0.6
@@ -20,7 +23,7 @@ SAMPLED_SIDE = 160
 
 def thinned(image: np.ndarray) -> np.ndarray:
     """Enough pixels to take statistics from."""
-    step = max(image.shape[:2]) // SAMPLED_SIDE + 1
+    step = np.maximum(image.shape[0], image.shape[1]) // SAMPLED_SIDE + 1
     return image[::step, ::step]
 
 
@@ -29,22 +32,29 @@ def scale_thermal(values: np.ndarray) -> np.ndarray:
 
     asinh keeps hot things in their order, where clipping would flatten them.
     """
-    sample = thinned(values)
-    sample = sample[np.isfinite(sample)]
-    if not sample.size:
-        return np.zeros(values.shape, np.float32)
-    low, median, high = np.quantile(sample, QUANTILES, method="lower")
-    scaled = np.arcsinh((values - median) * np.float32(THERMAL_GAIN / max(high - low, 1e-6)), dtype=np.float32)
-    return cv2.patchNaNs(np.ascontiguousarray(scaled.clip(-THERMAL_BOUND, THERMAL_BOUND)), 0)
+    sample = thinned(values).ravel()
+    known = np.isfinite(sample)
+    ranks = (QUANTILES * np.maximum(known.sum() - 1, 0)).astype(np.int64)
+    low, median, high = np.sort(np.where(known, sample, np.inf))[ranks]
+    with np.errstate(invalid="ignore"):  # a frame with no value at all becomes NaN, and then zeros
+        gain = (THERMAL_GAIN / np.maximum(high - low, 1e-6)).astype(np.float32)
+        scaled = np.arcsinh(((values - median) * gain).astype(np.float32)).clip(-THERMAL_BOUND, THERMAL_BOUND)
+    return np.where(np.isnan(scaled), 0, scaled)
 
 
 def scale_visible(rgb: np.ndarray) -> np.ndarray:
     """Lift the shadows, where a night scene has all its content, and standardise."""
     curve = np.linspace(0, 1, 256, dtype=np.float32) ** VISIBLE_GAMMA
-    sample = curve[thinned(rgb)]
-    return cv2.LUT(rgb, (curve - sample.mean()) / (sample.std() + np.float32(VISIBLE_FLOOR)))
+    sample = looked_up(thinned(rgb), curve)
+    return looked_up(rgb, (curve - sample.mean()) / (sample.std() + np.float32(VISIBLE_FLOOR)))
 
 
+@singledispatch
+def looked_up(image: np.ndarray, table: np.ndarray) -> np.ndarray:
+    return cv2.LUT(image, table)
+
+
+@singledispatch
 def resized(image: np.ndarray, size_hw: SizeHW) -> np.ndarray:
     if image.shape[:2] == size_hw:
         return image

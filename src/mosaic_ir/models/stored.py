@@ -1,11 +1,13 @@
-"""What the three networks of the wide-angle paper share: each is rebuilt from its model file alone."""
+"""A network that is written as a model file, and rebuilt from it."""
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+import numpy as np
 import torch
 from pydantic import BaseModel, ConfigDict, ValidationError
 from torch import nn
@@ -21,7 +23,8 @@ class NetworkConfig(BaseModel):
 
 class StoredNetwork(nn.Module):
     kind: ClassVar[str]
-    config_type: ClassVar[type[NetworkConfig]]
+    config_type: ClassVar[type[BaseModel]]
+    config_key: ClassVar[str | None] = None  # where the file's config holds the network's, if it holds more than that
 
     def __init__(self, config: Any) -> None:
         super().__init__()
@@ -30,15 +33,31 @@ class StoredNetwork(nn.Module):
     @classmethod
     def load(cls, name: str | Path, device: str = "cpu") -> Self:
         """A bundled model or a file, in eval mode."""
-        model = read_model(name, cls.kind)
+        return cls.from_file(read_model(name, cls.kind), name).to(choose_device(device))
+
+    @classmethod
+    def from_file(cls, file: ModelFile, source: object) -> Self:
+        network = cls(cls.config_of(file, source))
+        load_weights(network, cls.all_weights(file, source), source)
+        return network.eval()
+
+    @classmethod
+    def config_of(cls, file: ModelFile, source: object) -> Any:
         try:
-            network = cls(cls.config_type.model_validate(model.config))
-        except ValidationError as error:
+            return cls.config_type.model_validate(file.config[cls.config_key] if cls.config_key else file.config)
+        except (ValidationError, KeyError) as error:
             raise MosaicError(
-                f"{name} describes a network that this release cannot build. Upgrade mosaic-ir."
+                f"{source} describes a network that this release cannot build. Upgrade mosaic-ir."
             ) from error
-        load_weights(network, model.weights, name)
-        return network.to(choose_device(device)).eval()
+
+    @classmethod
+    def all_weights(cls, file: ModelFile, source: object) -> dict[str, np.ndarray]:
+        """Override this to add the weights that `named_weights` left out of the file."""
+        return file.weights
+
+    def named_weights(self) -> tuple[dict[str, Any], Collection[str]]:
+        """Entries for the file's config that name weights kept elsewhere, and the keys of those weights."""
+        return {}, ()
 
     @classmethod
     def shared(cls, name: str | Path, device: str) -> Self:
@@ -57,7 +76,9 @@ class StoredNetwork(nn.Module):
         return next(self.parameters()).device
 
     def model_file(self) -> ModelFile:
-        return ModelFile(self.kind, self.config.model_dump(mode="json"), weights_of(self))
+        config, (names, elsewhere) = self.config.model_dump(mode="json"), self.named_weights()
+        config = {self.config_key: config} if self.config_key else config
+        return ModelFile(self.kind, config | names, weights_of(self, without=elsewhere))
 
 
 @lru_cache(maxsize=4)
