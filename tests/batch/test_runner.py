@@ -188,7 +188,10 @@ def test_two_processes_lose_and_double_nothing(mosaic, command, expected, tmp_pa
     ]
     subprocess.run([*launch, Path(sys.executable).with_name("mosaic"), *command(tmp_path / "out")], check=True)
     assert contents(tmp_path / "out") == expected
-    assert [file.read_text().count('"record"') for file in sorted(tmp_path.glob("out/.mosaic/*.jsonl"))] == [4, 3]
+    assert [file.read_text().count('"record"') for file in sorted(tmp_path.glob("out/.mosaic/records-*.jsonl"))] == [
+        4,
+        3,
+    ]
     (tmp_path / "out/overlays/1.jpg").unlink()
     assert mosaic(*command(tmp_path / "out", "--resume")).status == 0  # in one process
     assert contents(tmp_path / "out") == expected

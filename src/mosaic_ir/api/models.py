@@ -63,6 +63,7 @@ def evaluate(
     split: str | None = None,
     bands: str | Sequence[str] = (),
     shift: int = 8,
+    min_score: float = 0.5,
     size: int | None = None,
     device: Any = "auto",
     overwrite: bool = False,
@@ -73,7 +74,7 @@ def evaluate(
     if data is None:
         raise MosaicError('evaluate needs labelled frames, as in evaluate("street", data="site").')
     names = bands.replace(",", " ").split() if isinstance(bands, str) else bands
-    trial = job.Trial(str(model) if model else None, _path(predictions), names, shift, size, str(device))
+    trial = job.Trial(str(model) if model else None, _path(predictions), names, shift, size, str(device), min_score)
     evaluation, problems = job.evaluate(Path(data), split, trial, _path(out), overwrite)
     if evaluation is None:  # of several processes, only the first gets the scores
         return Scores({}, {}, [], [])

@@ -99,7 +99,8 @@ class Journal(Generic[Record]):
             raise refuse("it was begun by another release")
         for key in earlier["settings"] | settings:
             before, now = earlier["settings"].get(key), settings.get(key)
-            if before != now and (key in earlier["settings"] or now):  # an option that is newer than the run was off
+            absent = key not in earlier["settings"] or key not in settings
+            if before != now and not (absent and all(each is None or each is False for each in (before, now))):
                 raise refuse(f"{key} was {before} and is now {now}")
         try:
             next(iter(self), None)

@@ -71,7 +71,7 @@ def run_batch(
             folder.begin()
         journal.begin(settings, source.matches)
         for problem in source.problems:
-            say(f"unpaired: {problem.name}")
+            say(f"not used: {problem.name}")
 
     processes.on_first(begin)
     done = journal.names()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import os
-from dataclasses import fields
 from pathlib import Path
 
 from mosaic_ir.models.model_file import find_model
@@ -16,16 +15,7 @@ def model_settings(model: str) -> dict[str, object]:
 
 
 def input_settings(inputs: Inputs) -> dict[str, object]:
-    """Every option on how to read. The files that are read have stamps of their own."""
-    names = (field.name for field in fields(inputs) if field.name not in ("path", "rgb", "ir"))
-    settings = {name: _word_or_digest(getattr(inputs, name)) for name in names}
-    return settings | {"dji_sdk": bool(os.environ.get("MOSAIC_DJI_SDK"))}  # it turns DJI's counts into degrees
-
-
-def _word_or_digest(setting: object) -> object:
-    if setting is None or isinstance(setting, bool | int | float):
-        return setting
-    return digest(Path(str(setting)))[:16] if os.path.isfile(str(setting)) else str(setting)  # noqa: PTH113 (any length)
+    return inputs.settings() | {"dji_sdk": bool(os.environ.get("MOSAIC_DJI_SDK"))}  # it turns DJI's counts into degrees
 
 
 def digest(path: Path) -> str:

@@ -7,6 +7,7 @@ import os
 import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -28,12 +29,13 @@ class VideoSpool:
     def add(self, name: str, picture: np.ndarray) -> None:
         write_image(self._place(name), picture)
 
-    def finish(self, names: Iterable[str], fps: float) -> None:
+    def finish(self, names: Iterable[str], fps: float, times: Iterable[float | None] = ()) -> None:
+        """`times` are the frames' own, in seconds. Without them the frames are evenly spaced."""
         path, places = self.out / self.file_name, [self._place(name) for name in names]
         if all(map(Path.exists, places)):
             with VideoWriter(path, fps) as video, progress("Video", len(places)) as advance:
-                for place in places:
-                    video.write(read_image(place))
+                for place, time in zip_longest(places, times):
+                    video.write(read_image(place), time=time)
                     advance()
         elif not path.exists():  # or else an earlier run finished it, and cleared its frames away
             raise MosaicError(f"{path} is gone, and so are its frames. Start again with --overwrite.")

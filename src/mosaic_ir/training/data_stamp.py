@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from mosaic_ir.datasets.layouts import open_dataset
-from mosaic_ir.sources.pairing import list_files
+from mosaic_ir.sources.listing import list_files
 from mosaic_ir.training.recipe import Recipe
 from mosaic_ir.training.tasks.view_data import view_sets
 
@@ -29,7 +29,7 @@ def _frames(folder: Path) -> Iterator[bytes]:
         for sample in samples:
             yield ascii((split, sample.name, sorted(sample.parts))).encode()
             yield from map(_sampled, sample.files)
-            if labels := getattr(sample, "source", None):
+            if labels := sample.source:
                 yield ascii(
                     [(box.name, *map(float, box.xyxy), bool(box.ignored)) for box in labels.boxes or ()]
                 ).encode()
