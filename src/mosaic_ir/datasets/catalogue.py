@@ -22,6 +22,7 @@ from mosaic_ir.formats.labels.text import read_lines
 from mosaic_ir.sources import Inputs
 
 BANDS: dict[Band, str] = {"rgb": "visible", "thermal": "thermal"}
+LEAST_OUTLINED = 0.25  # of the objects, for their outlines to be enough to learn masks from
 
 
 @dataclass
@@ -111,7 +112,7 @@ class Catalogue:
         counts = Counter(bool(box.outline) for frame in self.frames for box in frame.boxes or () if not box.ignored)
         # A class that is named like the background would share its id.
         fit = len(self.box_classes) < IGNORE and "unlabelled" not in map(plain, self.box_classes)
-        if counts[True] and not (fit and counts[True] >= counts[False]):
+        if counts[True] and not (fit and counts[True] >= LEAST_OUTLINED * counts.total()):
             self.notes.append(f"{counts[True]} of {counts.total()} objects have an outline. Only their boxes are used.")
             return False
         return bool(counts[True])
