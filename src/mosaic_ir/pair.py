@@ -37,6 +37,7 @@ class Pair:
         time: float | None = None,
         capture: Capture | None = None,
         covered: np.ndarray | None = None,
+        grid_hw: SizeHW | None = None,
     ) -> None:
         """`rig` may be the path of a rig.json. `unit` is that of a bare thermal array, as for `--unit`."""
         if not isinstance(time, Real | None) or not isinstance(capture, Capture | None):
@@ -50,7 +51,8 @@ class Pair:
         rig = rig if isinstance(rig, Rig | None) else None if isinstance(rig, str) and rig == NO_RIG else Rig.load(rig)
         self.rig = rig if rgb is not None and thermal is not None else None
         self.covered = covered  # (H, W) bool: where an aligned `rgb` holds a picture, if not everywhere
-        self._covered = covered
+        self.loose_photo: np.ndarray | None = None  # in place of `rgb`: one that could not be aligned, as recorded
+        self._grid_hw = grid_hw
         self._check()
 
     def _check(self) -> None:
@@ -83,6 +85,8 @@ class Pair:
         height, width = band.shape[:2]
         if self.rig is None or tuple(self.rig.rgb_hw) == (height, width):
             return height, width
+        if self._grid_hw:  # a video keeps its grid when its lens zooms
+            return self._grid_hw
         zoom = max(1, min(self.rig.zoom, MAX_GRID_SIDE / max(height, width)))
         return round(height * zoom), round(width * zoom)
 

@@ -63,7 +63,6 @@ def test_points_are_the_way_out_of_a_refusal(mosaic, blank, tmp_path):
         (POINTS.replace(",60,50", ",600,50"), "line 6: a point lies outside"),
         (POINTS.replace(",60,50", ",nan,50"), "line 6: a point lies outside"),
         (POINTS.replace(".", ","), "line 2"),
-        (POINTS.replace(",", ";"), "comma-separated"),
         ("\n".join(POINTS.splitlines()[:3]), "too few"),
         (POINTS.splitlines()[0], "too few"),
         ("", "no column"),

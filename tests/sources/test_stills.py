@@ -17,8 +17,9 @@ def test_bands_of_one_size_pass_unchanged(tmp_path, size_hw, kind):
     assert pair.rig is None and np.array_equal(pair.rgb, rgb) and np.array_equal(pair.thermal.values, heat)
 
 
-def test_parallax_is_left_and_a_gross_offset_is_mended(tmp_path):
-    slight, gross = (make_rig(1, 0, shift, thermal_hw=(240, 320)) for shift in ((4, 2), (30, -12)))
+@pytest.mark.parametrize("offset", [(4, 2), (8, 0), (30, -12)])
+def test_parallax_is_left_and_an_offset_is_mended(tmp_path, offset):
+    slight, gross = (make_rig(1, 0, shift, thermal_hw=(240, 320)) for shift in ((2, 1), offset))
     assert read_pair(*save_pair(tmp_path / "slight", "a", record(slight))).rig is None
     files = save_pair(tmp_path / "gross", "a", record(gross))
     source = open_source(Inputs(tmp_path / "gross"))
@@ -39,7 +40,7 @@ def test_a_folder_gets_one_rig_whatever_the_share(tmp_path, monkeypatch):
     assert miss(shares[0][0].rig, true) < 0.004
 
 
-@pytest.mark.parametrize("zooms", [(1.5, 1.5, 1.5, 2), (1.5, 2)])
+@pytest.mark.parametrize("zooms", [(1.5, 1.5, 1.5, 2), (1.5, 1.5, 1.5, 1.58), (1.5, 2)])
 def test_a_lens_that_zooms_between_shots_is_followed(tmp_path, zooms):
     for seed, zoom in enumerate(zooms):
         save_pair(tmp_path, seed, record(make_rig(zoom), seed))

@@ -18,13 +18,24 @@ from mosaic_ir.rig import Rig
 MIN_SCORE = 7.0  # unrelated bands seldom reach this anywhere in the search
 MIN_SCORE_NEARBY = 5.0  # the same for the few placements around one that is expected
 MIN_LEAD = 1.25  # over the best other placement
-GROSS_OFFSET = 0.03  # of the frame's width; parallax alone leaves aligned bands up to about 2% apart
+PARALLAX = 0.01  # of the frame's width: this far apart, the bands of well aligned data sets may still lie
 MAX_CORRECTION = 0.1  # of the frame's width, to a camera's own account
+_CLEARLY = 2.5  # times the agreement of the expected placement
+_GLANCE = 96  # the side of the coarsest grid
 _MIN_SIDE = 24
 
 
 class AlignmentError(MosaicError):
     """The pictures do not show how the bands line up."""
+
+
+class Judgement(NamedTuple):
+    agreement: float  # the score of the expected placement
+    better: Rig | None = None  # only where the shots plainly contradict that
+
+    @property
+    def confirmed(self) -> bool:
+        return self.better is None and self.agreement >= MIN_SCORE_NEARBY
 
 
 class _Verdict(NamedTuple):
@@ -51,20 +62,30 @@ def find_rig(shots: Sequence[Shot], name: object, zoom: float | None = None) -> 
     )
 
 
-def find_offset(shots: Sequence[Shot], expected: Rig | None = None) -> Rig | None:
-    """A rig, only where the shots plainly contradict the expected one. None expects aligned bands."""
+def judge(
+    shots: Sequence[Shot], expected: Rig | None = None, *, search: bool = True, tolerance: float = PARALLAX
+) -> Judgement:
+    """Whether the shots bear out the expected rig. None expects aligned bands.
+
+    Without `search`, only placements within about 7% of the frame are tried, which is twenty times as fast.
+    """
     if _too_small(shots[0]):
-        return None
+        return Judgement(0)
     start = Fit(expected.thermal_from_rgb, expected.distortion) if expected else Fit(np.eye(3))
-    near = refine(shots, start)
-    stays = _apart(start, near, shots) <= GROSS_OFFSET
-    if stays and near.score >= MIN_SCORE_NEARBY:
-        return None
-    best, rival = _search(shots)
-    # Moving bands that were right does more harm than a refusal, so this asks for more than find_rig does.
-    if best.score < 1.25 * _Verdict(best, max(rival, near.score * stays)).needed:
-        return None
-    return _finished(shots, best) if _apart(start, best, shots) > GROSS_OFFSET else None
+    best = near = refine(shots, start, side=_GLANCE)
+    if near.unmoved >= max(MIN_SCORE, 0.9 * near.score):
+        return Judgement(near.unmoved)
+    close = refine(shots, start)
+    agreement = close.unmoved
+    if agreement < max(MIN_SCORE, close.score / 2):  # a part of the frame may still agree after a zoom
+        best = refine(shots, max(close, refine(shots, near), key=lambda fit: fit.score))
+        if best.score < 1.25 * MIN_SCORE and search:
+            found, rival = _search(shots)
+            best = found if found.score >= 1.25 * _Verdict(found, rival).needed else best
+        # Moving bands that were right does more harm than a refusal, so this asks for more than find_rig does.
+        if best.score >= max(1.25 * MIN_SCORE, _CLEARLY * agreement) and _apart(start, best, shots) > tolerance:
+            return Judgement(agreement, _finished(shots, best))
+    return Judgement(agreement)
 
 
 def improve_rig(shot: Shot, rig: Rig) -> Rig:

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import csv
+import re
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from mosaic_ir.errors import MosaicError
+from mosaic_ir.formats.images import read_file
+from mosaic_ir.formats.tables import split_rows, to_number
 from mosaic_ir.geometry import SizeHW, project
 from mosaic_ir.rig import Rig
 
@@ -59,21 +62,37 @@ def _similarity(src_xy: np.ndarray, dst_xy: np.ndarray) -> np.ndarray:
 
 
 def _read_points(path: Path) -> tuple[list[int], np.ndarray]:
-    way_out = f"Give a comma-separated UTF-8 file with the header {','.join(COLUMNS)} and numbers such as 12.5."
+    way_out = f"Give a UTF-8 CSV file with the columns {', '.join(COLUMNS)}."
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            rows = [(line, row) for line, row in enumerate(csv.reader(file), 1) if "".join(row).strip()]
-    except (OSError, UnicodeError, csv.Error) as error:
-        raise MosaicError(f"cannot read {path} ({error}). {way_out}") from error
-    header = [cell.strip().lower() for cell in rows[0][1]] if rows else []
-    if missing := [column for column in COLUMNS if column not in header]:
-        raise MosaicError(f"{path} has no column {missing[0]} in its first line. {way_out}")
-    table = []
-    for line, row in rows[1:]:
-        try:
-            if "".join(row[len(header) :]).strip():
-                raise ValueError("more cells than the header")
-            table.append([float(row[header.index(column)]) for column in COLUMNS])
-        except (ValueError, IndexError) as error:
-            raise MosaicError(f"{path}, line {line}: {','.join(row)!r} is not four numbers. {way_out}") from error
-    return [line for line, _ in rows[1:]], np.reshape(table, (-1, 4))
+        rows = split_rows(read_file(path))
+    except csv.Error as error:
+        raise MosaicError(f"{path} is no table ({error}). {way_out}") from error
+    named = [[_column(cell) for cell in cells] for _, cells in rows]
+    top = max(range(len(rows)), key=lambda index: len(set(named[index]) & set(COLUMNS)), default=0)  # below any title
+    header = named[top] if rows else []
+    if wrong := [column for column in COLUMNS if header.count(column) != 1]:
+        raise MosaicError(f"{path} has {'more than one' if wrong[0] in header else 'no'} column {wrong[0]}. {way_out}")
+    lines, table, texts = [], [], []
+    for (line, cells), names in zip(rows[top + 1 :], named[top + 1 :], strict=True):
+        chosen = [[*cells, *[""] * len(header)][header.index(column)] for column in COLUMNS]
+        numbers = [to_number(cell) for cell in chosen]
+        if names == header or cells[0].startswith("#") or not any(re.search(r"\d", cell) for cell in chosen):
+            continue  # a repeated header, or a remark
+        if None in numbers or any(cells[len(header) :]):
+            raise MosaicError(f"{path}, line {line}: {' | '.join(cells)!r} is not four numbers. {way_out}")
+        lines.append(line)
+        table.append(numbers)
+        texts += [(line, cell) for cell in chosen]
+    for mark in ".,":
+        marked = [(line, cell) for line, cell in texts if mark in cell]
+        if marked and all(re.fullmatch(r"[1-9][.,]\d{3}", cell) for _, cell in marked):
+            line, cell = marked[0]
+            raise MosaicError(f"{path}, line {line}: {cell} may be thousands or a fraction. Write it without {mark!r}.")
+    return lines, np.array(table, float).reshape(-1, 4)
+
+
+def _column(cell: str) -> str:
+    """Such as rgb_x for "Visible X (px)"."""
+    words = re.sub(r"\(.*\)|\[.*\]|[\W_]", "", cell.lower())
+    parts = re.fullmatch(r"(?:(rgb|vis|visible)|ir|thermal)([xy])", words)
+    return f"{'rgb' if parts[1] else 'ir'}_{parts[2]}" if parts else words

@@ -32,6 +32,7 @@ class Fit(NamedTuple):
     thermal_from_rgb: np.ndarray
     distortion: float = 0.0
     score: float = 0.0  # the agreement of the edges, in standard deviations of what chance gives
+    unmoved: float = 0.0  # the score of the guess that this was refined from
 
 
 def refine(shots: Sequence[Shot], guess: Fit, side: int = 176, motion: Motion = "similarity") -> Fit:
@@ -50,7 +51,8 @@ def refine(shots: Sequence[Shot], guess: Fit, side: int = 176, motion: Motion = 
     bulge = outward * np.square(outward / rim).sum(axis=1, keepdims=True) / rim  # a pixel at the frame's corners
     moved, bulged, score = _climb(votes, centres, bulge, motion, side / 2)
     matrix = np.linalg.inv(moved @ centred_from_thermal) @ centred_from_thermal @ guess.thermal_from_rgb
-    return Fit(matrix / matrix[2, 2], float(np.clip(guess.distortion - bulged / rim, -0.4, 0.2)), score)
+    distortion = float(np.clip(guess.distortion - bulged / rim, -0.4, 0.2))
+    return Fit(matrix / matrix[2, 2], distortion, score, float(votes[:, _REACH, _REACH].sum()))
 
 
 def _votes(shots: Sequence[Shot], guess: Fit, centred_from_thermal: np.ndarray, rows: int, columns: int) -> np.ndarray:

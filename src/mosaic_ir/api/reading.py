@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import warnings
+import weakref
 from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
@@ -18,6 +20,7 @@ from mosaic_ir.pair import Pair, as_bands
 from mosaic_ir.rig import Rig
 from mosaic_ir.sources import Inputs, Source, open_source
 from mosaic_ir.sources.listing import is_video
+from mosaic_ir.sources.live.source import LiveSource
 from mosaic_ir.sources.recordings import Recording
 from mosaic_ir.sources.source import MOST_POOLED, shots_of, spread
 from mosaic_ir.thermal import Thermal
@@ -79,11 +82,12 @@ def read_pair(
 class Pairs(Iterator[Pair]):
     """Pairs, read one at a time. What cannot be read is warned of and added to `problems`, and the rest goes on."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, release: ExitStack) -> None:
         self.count, self.fps = source.count, source.fps
         self.problems: list[Problem] = []
         self.notes = source.notes
-        self._items = source.pairs()
+        self._items = _then_released(source.pairs(), release)
+        self._release = weakref.finalize(self, release.close)  # also where no pair was ever asked for
         for problem in source.problems:
             self._report(problem, depth=4)
 
@@ -94,8 +98,8 @@ class Pairs(Iterator[Pair]):
 
     def close(self) -> None:
         """Let go of the files or the camera before the end."""
-        if isinstance(self._items, Generator):
-            self._items.close()
+        self._items.close()
+        self._release()
 
     def __enter__(self) -> Pairs:
         return self
@@ -106,6 +110,11 @@ class Pairs(Iterator[Pair]):
     def _report(self, problem: Problem, depth: int) -> None:
         self.problems.append(problem)
         warnings.warn(f"{problem.name}: {problem.reason}", stacklevel=depth)
+
+
+def _then_released(items: Iterator[Pair | Problem], release: ExitStack) -> Generator[Pair | Problem]:
+    with release:
+        yield from items
 
 
 def read_pairs(
@@ -124,7 +133,13 @@ def read_pairs(
 ) -> Pairs:
     """The pairs of folders, globs, stacks, videos or cameras, as the commands read them."""
     named = {"path": path, "rgb": rgb, "ir": ir, "rig": rig, "side_by_side": side_by_side, "thermal_side": thermal_side}
-    return Pairs(open_source(_inputs(options, **named, start=start, end=end, every=every, lag=lag)))
+    inputs = _inputs(options, **named, start=start, end=end, every=every, lag=lag)
+    if not inputs.live:
+        return Pairs(open_source(inputs), ExitStack())
+    with ExitStack() as stack:
+        source = stack.enter_context(LiveSource(inputs))
+        source.prepare()
+        return Pairs(source, stack.pop_all())
 
 
 def calibrate(files: Iterable[tuple[Band, Band] | Pair], **options: Unpack[ReadOptions]) -> Rig:

@@ -72,13 +72,16 @@ def read_pixels(path: Path, page: int = 0) -> np.ndarray:
     return _Frame(path, page).pixels
 
 
-def read_bands(rgb: Path | None, ir: Path | None, options: ThermalOptions = _AS_RECORDED, page: int = 0) -> Bands:
-    """A file for each band."""
+def read_bands(
+    rgb: Path | None, ir: Path | None, options: ThermalOptions = _AS_RECORDED, page: int = 0, *, reduced: bool = False
+) -> Bands:
+    """A file for each band. With `reduced`, a large JPEG photo beside a thermal frame is decoded at a smaller size."""
     if rgb is None or ir is None:
         return Bands(_Frame(rgb, page).rgb() if rgb else None, read_thermal(ir, options, page) if ir else None)
     if rgb == ir and (bands := read_together(rgb, options, page=page)).complete:
         return bands
-    first, second = _Frame(rgb, page), _Frame(ir, page)
+    second = _Frame(ir, page)
+    first = _Frame(rgb, page, reduced and second.header.size_hw != header_of(rgb).size_hw)
     visible = first.rgb()
     if not second.radiometric:
         meaning.check_order(visible, second.scene, (rgb, ir), options)
@@ -117,8 +120,8 @@ def write_thermal(path: Path, thermal: Thermal) -> None:
 class _Frame:
     """One frame of any file but a video."""
 
-    def __init__(self, path: str | Path, page: int = 0) -> None:
-        self.path, self._page = Path(path), page
+    def __init__(self, path: str | Path, page: int = 0, reduced: bool = False) -> None:
+        self.path, self._page, self._reduced = Path(path), page, reduced
         kind, suffix = kind_of(read_head(self.path), self.path.suffix), self.path.suffix.lower()
         self._recorded = kind == "flir" or (kind == "other" and suffix in RECORDING_SUFFIXES)
         self._tabled = suffix not in IMAGE_SUFFIXES and (kind == "text" or (kind == "other" and suffix == ".csv"))
@@ -172,7 +175,9 @@ class _Frame:
 
     @cached_property
     def _raster(self) -> Raster:
-        return read_matrix(self.path, self._page) if self._tabled else read_raster(self.path, self.header, self._page)
+        if self._tabled:
+            return read_matrix(self.path, self._page)
+        return read_raster(self.path, self.header, self._page, self._reduced)
 
     @cached_property
     def _valid(self) -> np.ndarray | None:

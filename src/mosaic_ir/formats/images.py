@@ -24,7 +24,7 @@ from mosaic_ir.formats.kinds import IMAGE_SUFFIXES, TIFF, cannot_read, read_head
 from mosaic_ir.formats.raster import Raster
 from mosaic_ir.formats.writing import write_bytes
 from mosaic_ir.geometry import SizeHW
-from mosaic_ir.limits import MAX_FILE_BYTES, MAX_PIXELS, check_pixels
+from mosaic_ir.limits import MAX_FILE_BYTES, MAX_GRID_SIDE, MAX_PIXELS, check_pixels
 
 _FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "PPM")
 _RARE_JPEG = re.compile(rb"\xff(\xf7\0[\x0b\x11]|[\xc1-\xc3]\0[\x0b\x11][\x09-\x10])")  # by its frame header
@@ -62,20 +62,22 @@ def read_image(path: str | Path) -> np.ndarray:
     return read_raster(Path(path), read_header(Path(path))).pixels
 
 
-def read_raster(path: Path, header: Header, page: int = 0) -> Raster:
+def read_raster(path: Path, header: Header, page: int = 0, reduced: bool = False) -> Raster:
     if not read_head(path).startswith(TIFF):
-        return Raster(decode_image(read_file(path), path, header))
+        return Raster(decode_image(read_file(path), path, header, reduced))
     pixels, valid, unit = tiff.read_page(path, page)
     turn = header.orientation
     return Raster(upright(pixels, turn), None if valid is None else upright(valid, turn), unit)
 
 
-def decode_image(data: bytes, name: object, header: Header | None = None) -> np.ndarray:
-    """Any picture but a TIFF."""
+def decode_image(data: bytes, name: object, header: Header | None = None, reduced: bool = False) -> np.ndarray:
+    """Any picture but a TIFF. `reduced` lets a JPEG be halved while it stays as large as a pair's grid can be."""
     header = header or _parse_header(io.BytesIO(data), name)
     with _damage_refused(name):
         if data.startswith(b"\xff\xd8"):  # OpenCV would fill what is missing of a JPEG with grey
             with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+                if reduced:
+                    image.draft(None, (MAX_GRID_SIDE, 1) if image.width > image.height else (1, MAX_GRID_SIDE))
                 pixels = np.array(image if image.mode in ("L", "RGB") else image.convert("RGB"))
         else:
             pixels = _decode_deep(data)

@@ -8,13 +8,13 @@ from collections import Counter
 
 Row = tuple[int, list[str]]  # a line's number, and its cells
 
-_THOUSANDS = re.compile(r"[-+]?\d{1,3}(?:([ .,'])\d{3})(?:\1\d{3})*(?!\1)[.,]\d+")
+_THOUSANDS = re.compile(r"[-+]?\d{1,3}(?:([.,])\d{3})(?:\1\d{3})*(?!\1)[.,]\d+")
 
 
 def split_rows(data: bytes) -> list[Row]:
     """The rows that hold anything. Cells part at what most lines have of tab, semicolon, bar, comma and space."""
     lines = data.decode("utf-8-sig", "replace").splitlines()
-    filled = [line for line in lines if re.search(r"\d", line)]
+    filled = [line for line in lines if re.search(r"\d", line)] or lines
     share = Counter(mark for line in filled for mark in "\t;|," if mark in line)
     # A comma comes last, since it may be the decimal sign.
     mark = next((mark for mark in "\t;|," if 2 * share[mark] > len(filled)), None)
@@ -27,7 +27,7 @@ def split_rows(data: bytes) -> list[Row]:
 
 def to_number(cell: str) -> float | None:
     """With a decimal point or a decimal comma. None for anything else."""
-    cell = cell.replace("\u2212", "-").replace("\xa0", " ").replace("\u202f", " ")
+    cell = re.sub(r"(?<=\d)[\s'](?=\d{3}(?!\d))", "", cell.replace("\u2212", "-"))
     if grouped := _THOUSANDS.fullmatch(cell):
         cell = cell.replace(grouped[1], "")
     try:

@@ -8,7 +8,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from mosaic_ir.alignment.calibrate import judge
+from mosaic_ir.alignment.edges import Shot
 from mosaic_ir.alignment.points import rig_from_points
+from mosaic_ir.batch.folder import output_folder
 from mosaic_ir.batch.runner import run_batch
 from mosaic_ir.batch.settings import input_settings
 from mosaic_ir.errors import MosaicError, Problem
@@ -19,7 +22,7 @@ from mosaic_ir.pair import Pair
 from mosaic_ir.report.drawing import heat_picture
 from mosaic_ir.report.page import Page, ReportFrame, write_frame, write_page
 from mosaic_ir.report.progress import say
-from mosaic_ir.rig import Rig
+from mosaic_ir.rig import NO_RIG, Rig
 from mosaic_ir.sources import Inputs, find_source, open_source
 from mosaic_ir.sources.source import POOLED, Source, shots_of
 from mosaic_ir.thermal import to_display
@@ -31,6 +34,7 @@ _BASES = {"pictures": "the pictures", "metadata": "the camera's metadata", "poin
 class _Aligned:
     files: list[str]
     frame: ReportFrame | None  # for the page
+    own_placement: bool = False
 
 
 def align(
@@ -42,42 +46,36 @@ def align(
     if points:
         shot = shots_of(source.both_bands(POOLED))[0][0]
         rig, missed = rig_from_points(points, shot.rgb.size_hw, shot.thermal.size_hw)
-        source = open_source(replace(inputs, rig=rig))
-        source.files.append(points)
         facts = _facts(rig) | {"Points missed by": f"{missed:.1f} thermal pixels on average"}
     else:
         rig = source.calibrate()
         facts = _facts(rig)
-    # Of a video only a few frames are kept, to judge the rig by.
-    every = (source.count or 1000) // POOLED + 1 if source.fps else 1
+    if points or source.fps:
+        # Of a video only a few frames are kept, to judge the rig by.
+        every = inputs.every * ((source.count or 1) // POOLED + 1 if source.fps else 1)
+        source = open_source(replace(inputs, rig=rig, every=every))
+        source.files += [Path(file) for file in (points, inputs.rig) if isinstance(file, str | Path) and file != NO_RIG]
 
-    def write(pair: Pair, _: None) -> _Aligned:
-        if source.fps and int(pair.name.rpartition("/")[2]) % every:
-            return _Aligned([], None)
-        return _write_pair(out, pair, rig)
-
-    finished = run_batch(
-        source,
-        out,
-        settings={"command": "align"} | input_settings(inputs) | {"rig": rig.thermal_from_rgb.round(6).tolist()},
-        process=lambda pairs: map(_check_bands, pairs),
-        write=write,
-        record=_Aligned,
-        files_of=lambda record: record.files,
-        summaries=["rig.json", "index.html"],
-        overwrite=overwrite,
-        resume=resume,
-    )
-    if finished is None:
-        return []
-    write_bytes(out / "rig.json", rig.to_json())
-    frames = (record.frame for record in finished.records if record.frame)
-    write_page(
-        out,
-        Page(
-            "Alignment", facts, frames, finished.problems, notes=finished.notes, files=["rig.json"], inputs=source.files
-        ),
-    )
+    with output_folder(out, source.files, overwrite=overwrite, resume=resume) as folder:
+        finished = run_batch(
+            source,
+            folder,
+            settings={"command": "align"} | input_settings(inputs) | {"rig": rig.thermal_from_rgb.round(6).tolist()},
+            process=lambda pairs: map(_check_bands, pairs),
+            write=lambda pair, _: _write_pair(out, pair, rig),
+            record=_Aligned,
+            files_of=lambda record: record.files,
+        )
+        if finished is None:
+            return []
+        write_bytes(out / "rig.json", rig.to_json())
+        if apart := sum(record.own_placement for record in finished.records):
+            facts["Pairs that the rig does not fit"] = f"{apart}, each aligned by itself"
+        frames = (record.frame for record in finished.records if record.frame)
+        problems, notes = finished.problems, finished.notes
+        write_page(
+            out, Page("Alignment", facts, frames, problems, notes=notes, files=["rig.json"], inputs=source.files)
+        )
     say("; ".join(f"{fact}: {value}" for fact, value in facts.items()))
     say(f"Judge it in {out / 'index.html'}, and pass --rig {out / 'rig.json'} to other commands.")
     return finished.problems
@@ -110,11 +108,24 @@ def _write_pair(out: Path, recorded: Pair, rig: Rig) -> _Aligned:
         pictures[f"aligned/ir/{name}.png"] = to_display(pair.thermal.values, (0, 255))
     for file, picture in pictures.items():
         write_image(out / file, picture)
-    shared = recorded.rig and np.allclose(recorded.rig.thermal_from_rgb, rig.thermal_from_rgb)
-    notes = [] if shared else ["This pair has a placement of its own, not that of rig.json."]
+    own = not (recorded.rig and np.allclose(recorded.rig.thermal_from_rgb, rig.thermal_from_rgb))
+    notes = [_verdict(recorded, own)]
     layers = {"Visible": pair.rgb, "Thermal": heat_picture(display), "Thermal edges on visible": overlay}
     frame = write_frame(out, name, layers, thermal=pair.thermal, notes=notes)
-    return _Aligned([*files, *pictures, *frame.files], frame)
+    return _Aligned([*files, *pictures, *frame.files], frame, own)
+
+
+def _verdict(pair: Pair, own: bool) -> str:
+    """The rig's confidence is that of all pairs together, and says nothing of this one."""
+    assert pair.rgb is not None and pair.thermal
+    judged = judge([Shot.of(pair.rgb, pair.thermal)], pair.rig)
+    if judged.better:
+        return "The rig does not fit this pair: its edges agree at another placement."
+    placement = (
+        f"has a placement of its own, at {pair.rig.zoom if pair.rig else 1:.3f} visible pixels per thermal pixel"
+    )
+    agreement = f"agree with confidence {judged.agreement:.1f}" if judged.confirmed else "are too few to confirm it"
+    return f"This pair {placement if own else 'is placed by rig.json'}. Its edges {agreement}."
 
 
 def _overlay(rgb: np.ndarray, display: np.ndarray, recorded: Pair) -> np.ndarray:

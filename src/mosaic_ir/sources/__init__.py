@@ -12,9 +12,14 @@ from mosaic_ir.sources.videos import VideoSource
 __all__ = ["Inputs", "Source", "find_source", "list_inputs", "open_source", "open_videos"]
 
 
-def open_source(inputs: Inputs) -> Source:
-    """The pictures that the inputs name or, where there are none, their one video or pair of videos."""
+def open_source(inputs: Inputs, must_align: bool = True) -> Source:
+    """The pictures that the inputs name or, where there are none, their one video or pair of videos.
+
+    Without `must_align`, photos only illustrate the thermal band. Large ones are read at a reduced size, and one that
+    cannot be aligned or read costs no frame.
+    """
     source = find_source(inputs)
+    source.must_align = must_align
     source.prepare()
     return source
 

@@ -6,10 +6,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 
-from mosaic_ir.alignment.calibrate import find_offset, find_rig, improve_rig
+from mosaic_ir.alignment.calibrate import PARALLAX, find_rig, improve_rig, judge
 from mosaic_ir.alignment.edges import Shot
 from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.formats.bands import Bands
+from mosaic_ir.geometry import SizeHW
 from mosaic_ir.pair import Pair
 from mosaic_ir.rig import NO_RIG, Rig
 from mosaic_ir.sources.inputs import Inputs
@@ -18,6 +19,8 @@ from mosaic_ir.sources.pairing import Listing, Match
 POOLED = 8  # pairs that a rig is found from
 MOST_POOLED = 16  # the same, when finding the rig is the whole job
 CHECKED = 4  # pairs that bands of equal size are checked on
+GROSS_OFFSET = 0.03  # of the frame's width; more than the parallax of someone who walks past a fixed rig
+UNALIGNED = "Some photos could not be aligned with their thermal frames, so they are shown as they are."
 
 
 class Source(ABC):
@@ -29,6 +32,8 @@ class Source(ABC):
         self.files = list(dict.fromkeys(file for match in matches for file in match.files))
         self.problems = list(listing.orphans)
         self.notes = list(listing.notes)  # more are added while `pairs` runs
+        self.must_align = True  # or else a pair that cannot be aligned keeps its photo as `loose_photo`
+        self._confirmed: set[tuple[SizeHW, SizeHW]] = set()  # the sizes of bands whose pictures bore out a rig
         self._inputs, self._options = inputs, inputs.thermal_options
         if inputs.side_by_side and any(len(match.files) == 2 for match in matches):
             raise MosaicError(f"{inputs} gives a file for each band. Leave out --side-by-side, or name one file.")
@@ -64,6 +69,7 @@ class Source(ABC):
         first = next(self.both_bands(MOST_POOLED))
         shots, zoom = shots_of([first] if self._rig or first.rig else self.both_bands(MOST_POOLED))
         rig = self._rig or (improve_rig(shots[0], first.rig) if first.rig else find_rig(shots, self._inputs, zoom))
+        self._confirmed.add((rig.rgb_hw, rig.thermal_hw))
         self._adopt(rig)
         return rig
 
@@ -77,19 +83,36 @@ class Source(ABC):
     def _pooled_rig(self, sample: Iterable[Bands]) -> Rig | None:
         """The rig that the sampled pairs share. None if they need none."""
         shots, zoom = shots_of(sample)
-        if not shots or self._inputs.rig is not None:
+        if not shots:
             return self._rig
-        if shots[0].rgb.size_hw != shots[0].thermal.size_hw:
+        sizes = shots[0].rgb.size_hw, shots[0].thermal.size_hw
+        if self._inputs.rig is not None:
+            fits = self._rig and sizes == (self._rig.rgb_hw, self._rig.thermal_hw)
+            if fits and judge(shots[:CHECKED], self._rig, tolerance=GROSS_OFFSET).better:
+                self._note("The pictures contradict the rig, which was applied as it is. Run `mosaic align` again.")
+            return self._rig
+        if sizes[0] != sizes[1]:
             rig = find_rig(shots, self._inputs, zoom)
             self._note(f"The bands were aligned from {len(shots)} pair(s), with confidence {rig.confidence}.")
+            self._confirmed.add(sizes)
             return rig
-        if offset := find_offset(shots):
+        judged = judge(shots)
+        if judged.better:
             self._note(
-                f"The bands have one size but were far out of line, so they were aligned, with confidence "
-                f"{offset.confidence}. Results are in the thermal band's pixels. "
+                f"The bands have one size but were out of line, so they were aligned, with confidence "
+                f"{judged.better.confidence}. Results are in the thermal band's pixels. "
                 f"--rig {NO_RIG} leaves them as they are."
             )
-        return offset
+        if judged.better or judged.confirmed:
+            self._confirmed.add(sizes)
+        return judged.better
+
+    def _better_rig(self, bands: Bands, rig: Rig | None, tolerance: float = PARALLAX) -> Rig | None:
+        """One pair's own, where it plainly contradicts the shared one."""
+        shots = shots_of([bands])[0]
+        # Where no sampled pair showed common edges, as all through a night, a search of each would be in vain.
+        search = (shots[0].rgb.size_hw, shots[0].thermal.size_hw) in self._confirmed
+        return judge(shots, rig, search=search, tolerance=tolerance).better
 
 
 def shots_of(sample: Iterable[Bands]) -> tuple[list[Shot], float | None]:

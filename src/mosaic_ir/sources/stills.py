@@ -13,7 +13,7 @@ from threading import Lock
 
 import numpy as np
 
-from mosaic_ir.alignment.calibrate import AlignmentError, find_offset, find_rig, improve_rig
+from mosaic_ir.alignment.calibrate import AlignmentError, find_rig, improve_rig
 from mosaic_ir.alignment.edges import Shot
 from mosaic_ir.capture import Camera, Capture
 from mosaic_ir.errors import MosaicError, Problem
@@ -26,7 +26,7 @@ from mosaic_ir.pair import Pair
 from mosaic_ir.rig import Rig
 from mosaic_ir.sources.inputs import Inputs
 from mosaic_ir.sources.pairing import Listing, Match
-from mosaic_ir.sources.source import CHECKED, POOLED, Source, shots_of, spread
+from mosaic_ir.sources.source import CHECKED, POOLED, UNALIGNED, Source, shots_of, spread
 
 _Optics = tuple[SizeHW, int, float | None]  # a file's size, orientation and focal length
 _Setup = tuple[_Optics, ...]  # of each band
@@ -45,6 +45,7 @@ class StillSource(Source):
         self._named = listing.named and self.count == 1
         self._halves: dict[_Setup, Halves] = {}
         self._rigs: dict[_Setup, Rig | None] = {}
+        self._hopeless: set[_Setup] = set()  # of which no sampled pair could be aligned
         self._lock = Lock()
         self.read = lru_cache(1)(self._read)  # a lone pair is its own sample
 
@@ -77,9 +78,22 @@ class StillSource(Source):
         with self._lock:
             alone = len(match.files) == 1 and not self._inputs.side_by_side
             pooled = self._rig if alone else self._rig_of(self._setups[match])
-        bands = self.read(match)
-        rig = self._own_rig(match, bands, pooled)
-        pair = Pair(bands.rgb, bands.thermal, name=match.name, file_name=match.file_name, rig=rig)
+        try:
+            bands = self.read(match)
+            rig = self._own_rig(match, bands, pooled)
+            pair = Pair(bands.rgb, bands.thermal, name=match.name, file_name=match.file_name, rig=rig)
+        except AlignmentError:
+            if self.must_align:
+                raise
+            self._note(UNALIGNED)
+            pair = Pair(thermal=bands.thermal, name=match.name, file_name=match.file_name)
+            pair.loose_photo = bands.rgb
+        except MosaicError as error:
+            if self.must_align or isinstance(error, WrongBandError) or len(match.files) == 1 or self._rig:
+                raise
+            thermal = read_bands(None, match.ir, self._options, match.page).thermal
+            self._note(f"{match.name} is shown without its photo: {error}")
+            pair = Pair(thermal=thermal, name=match.name, file_name=match.file_name)
         pair.capture = _capture(match, pair)
         return pair
 
@@ -95,7 +109,8 @@ class StillSource(Source):
             return split_bands(pixels, self._halves_of(match, pixels), match.files[0], self._options)
         if match.together:
             return read_together(match.files[0], self._options, thermal=match.ir is not None, page=match.page)
-        return read_bands(match.rgb, match.ir, self._options, match.page)
+        reduced = not self.must_align and self._inputs.rig is None
+        return read_bands(match.rgb, match.ir, self._options, match.page, reduced=reduced)
 
     def _halves_of(self, match: Match, pixels: np.ndarray) -> Halves:
         """The same for all pictures of one size, since one alone may be too dark to tell."""
@@ -116,7 +131,7 @@ class StillSource(Source):
             except WrongBandError as error:
                 wrong.append(error)
             except MosaicError:  # it is listed in its turn
-                if self._named:
+                if self._named and self.must_align:
                     raise
         # The few frames of a swapped folder that are too dark to tell must not pass.
         if 2 * len(wrong) >= len(picked) and 2 * len(group) > len(self.matches):
@@ -132,8 +147,11 @@ class StillSource(Source):
             try:
                 self._rigs[setup] = self._pooled_rig(self._sample(group, count))
             except AlignmentError:  # the lens may zoom between shots, and then each pair has to speak for itself
-                if len(group) == len(self.matches) and (len(group) == 1 or not self._any_aligns(group)):
-                    raise
+                everything = len(group) == len(self.matches)
+                if (everything or not self.must_align) and (len(group) == 1 or not self._any_aligns(group)):
+                    if self.must_align:
+                        raise
+                    self._hopeless.add(setup)
         return self._rigs.get(setup, self._rig)
 
     def _any_aligns(self, group: list[Match]) -> bool:
@@ -149,15 +167,17 @@ class StillSource(Source):
         sizes = bands.rgb.shape[:2], bands.thermal.values.shape
         if bands.rig:
             return improve_rig(Shot.of(bands.rgb, bands.thermal), bands.rig)
-        if pooled and sizes == (pooled.rgb_hw, pooled.thermal_hw):
-            lone = len(self._groups[self._setups[match]]) == 1
-            if not lone and (own := find_offset([Shot.of(bands.rgb, bands.thermal)], pooled)):
-                self._note("Some pairs do not fit the rig of the others, and were aligned one by one.")
+        setup = self._setups[match]
+        if sizes == ((pooled.rgb_hw, pooled.thermal_hw) if pooled else sizes[::-1]):
+            if len(setup) == 2 and len(self._groups[setup]) > 1 and (own := self._better_rig(bands, pooled)):
+                self._note("Some pairs do not line up as the others do, and were aligned one by one.")
                 return own
             return pooled
-        return (
-            None if sizes[0] == sizes[1] else find_rig([Shot.of(bands.rgb, bands.thermal)], match.files[0], bands.zoom)
-        )
+        if sizes[0] == sizes[1]:
+            return None
+        if setup in self._hopeless:
+            raise AlignmentError(f"cannot align the bands of {match.files[0]}.")
+        return find_rig([Shot.of(bands.rgb, bands.thermal)], match.files[0], bands.zoom)
 
     @cached_property
     def _setups(self) -> dict[Match, _Setup]:
@@ -211,8 +231,8 @@ def _capture(match: Match, pair: Pair) -> Capture:
     own = read_capture(match.files[-1], pair.thermal.values.shape[:2] if pair.thermal else None)  # type: ignore[arg-type]
     if len(match.files) == 1 or (own.position and own.camera and own.camera.focal_px):
         return own
-    photo, camera = read_capture(match.files[0]), own.camera
-    if photo.camera and photo.camera.focal_px and not (camera and camera.focal_px):
+    photo, camera = read_capture(match.files[0], None if pair.rgb is None else pair.rgb.shape[:2]), own.camera
+    if pair.rgb is not None and photo.camera and photo.camera.focal_px and not (camera and camera.focal_px):
         camera = replace(camera or Camera(), focal_px=photo.camera.focal_px / (pair.rig.zoom if pair.rig else 1))
     position = own.position or photo.position
     no_fix = position is None and (own.no_fix or photo.no_fix)

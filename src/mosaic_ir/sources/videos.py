@@ -4,26 +4,43 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import numpy as np
 
+from mosaic_ir.alignment.calibrate import AlignmentError
 from mosaic_ir.capture import Capture
 from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.formats.bands import Bands
 from mosaic_ir.formats.pixels import check_order, looks_thermal
 from mosaic_ir.formats.side_by_side import find_halves
 from mosaic_ir.formats.video import TICK, VideoFrame
+from mosaic_ir.geometry import SizeHW
 from mosaic_ir.pair import Pair
+from mosaic_ir.rig import Rig
 from mosaic_ir.sources.inputs import Inputs
 from mosaic_ir.sources.pairing import Listing, Match
 from mosaic_ir.sources.recordings import Picture, Recording
-from mosaic_ir.sources.source import CHECKED, POOLED, Source, spread
+from mosaic_ir.sources.source import CHECKED, GROSS_OFFSET, POOLED, UNALIGNED, Source, spread
 from mosaic_ir.sources.timing import Freezes, Playhead
 from mosaic_ir.thermal import SteadyLevels, Thermal
 
 MAX_OVERHANG = 1.0  # seconds by which one video may outlast the other before that counts as a problem
+RECHECK = 1.0  # seconds between two looks at whether the rig still fits, as it does not after a zoom
+
+
+@dataclass
+class _History:
+    """What one playing carries from frame to frame."""
+
+    rig: Rig | None
+    levels: SteadyLevels
+    freezes: Freezes | None = None
+    grid_hw: SizeHW | None = None
+    skew: float = 0  # the largest
+    checked: float = -RECHECK  # when the rig was last judged
+    realigned: list[float] = field(default_factory=list)
 
 
 class VideoSource(Source):
@@ -41,6 +58,8 @@ class VideoSource(Source):
         elif match.together and self._rgb and (inputs.palette or all(map(looks_thermal, lead.glimpses))):
             self._rgb, self._ir = None, lead
 
+        self._loose = False  # the bands could not be aligned
+
         start, end = inputs.span
         seconds = min(video.duration for video in self.videos)
         first, stop = np.searchsorted(lead.times, [start - TICK, min(end - TICK, seconds - 2 * TICK)]).tolist()
@@ -54,12 +73,17 @@ class VideoSource(Source):
     def prepare(self) -> None:
         if self._rgb and self._ir:
             same_size = self._rgb.size_hw == self._ir.size_hw and not self._inputs.side_by_side
-            self._rig = self._pooled_rig(self.sample(CHECKED if same_size else POOLED))
+            try:
+                self._rig = self._pooled_rig(self.sample(CHECKED if same_size else POOLED))
+            except AlignmentError:
+                if self.must_align:
+                    raise
+                self._note(UNALIGNED)
+                self._loose = True
 
     def pairs(self, skip: Container[str] = (), shard: tuple[int, int] = (0, 1)) -> Iterator[Pair | Problem]:
-        assert self.fps
-        levels, freezes, skew, read_one = SteadyLevels(max(1, 2 * self.fps)), None, 0.0, False
         digits = max(6, len(str(self.videos[0].count)))  # frames are put in order by their names
+        history = _History(self._rig, SteadyLevels(max(1, 2 * (self.fps or 1))))
         with ExitStack() as stack:
             start = float(self.videos[0].times[self._chosen.start])
             playheads = [stack.enter_context(closing(Playhead(video, start))) for video in self.videos]
@@ -67,34 +91,55 @@ class VideoSource(Source):
             for turn in self._turns(lead, other):
                 name = f"{self.name}/{lead.number:0{digits}d}"
                 wanted = turn % shard[1] == shard[0] and name not in skip
-                capture, rgb, thermal = Capture(lead.time, skew=other.time - lead.time), None, None
-                skew = max(skew, abs(capture.skew))
+                item: Pair | Problem | None = None
                 try:
-                    # Others' frames are looked at too, so that levels and findings do not depend on the share.
-                    if self._rgb and (wanted or self._ir):
-                        rgb = self._rgb.rgb(lead.read())
-                    if self._ir:
-                        thermal = self._ir.thermal(other.read())
-                        thermal = replace(thermal, levels=levels.update(thermal.values))
+                    # Others' frames are looked at too, so that what a pair holds does not depend on the share.
+                    item = self._pair(name, lead, other, history) if wanted or self._ir else None
                 except MosaicError as error:
-                    if not (read_one and self._ir and self._ir.radiometric):  # FLIR's frames stand each by itself
+                    if not (turn and self._ir and self._ir.radiometric):  # FLIR's frames stand each by itself
                         raise
-                    yield from [Problem(name, str(error))] if wanted else ()
-                    continue
-                read_one = True
-                if rgb is not None and thermal:
-                    freezes = freezes or Freezes(lossless=thermal.measured)
-                    capture = replace(capture, frozen=freezes.update(VideoFrame(lead.time, rgb), thermal.values))
-                if wanted:
-                    yield Pair(rgb, thermal, name=name, capture=capture, rig=self._rig)
-        if skew > 0.001:
-            rates = " and ".join(f"{video.fps:.4g}" for video in self.videos)
-            self._note(f"The videos ({rates} frames a second) were paired by time, at most {1000 * skew:.0f} ms apart.")
-        if freezes and freezes.spans:
-            listed = ", ".join(f"{start:.2f} to {end:.2f} s" for start, end in islice(freezes.spans.items(), 10))
-            self._note(f"The thermal video is frozen {len(freezes.spans)} time(s): {listed}.")
+                    item = Problem(name, str(error))
+                if wanted and item:
+                    yield item
+        self._note_history(history)
         problems = list(self._left_over(playheads))
         yield from problems if shard[0] == 0 else ()
+
+    def _pair(self, name: str, lead: Playhead[Picture], other: Playhead[Picture], history: _History) -> Pair:
+        rgb = self._rgb.rgb(lead.read()) if self._rgb else None
+        if not self._ir:
+            return Pair(rgb, name=name, time=lead.time)
+        thermal = self._ir.thermal(other.read())
+        thermal = replace(thermal, levels=history.levels.update(thermal.values))
+        if rgb is None:
+            return Pair(thermal=thermal, name=name, time=lead.time)
+        history.freezes = history.freezes or Freezes(lossless=thermal.measured)
+        frozen = history.freezes.update(VideoFrame(lead.time, rgb), thermal.values)
+        capture = Capture(lead.time, skew=other.time - lead.time, frozen=frozen)
+        history.skew = max(history.skew, abs(capture.skew))
+        if self._loose:
+            pair = Pair(thermal=thermal, name=name, capture=capture)
+            pair.loose_photo = rgb
+            return pair
+        history.grid_hw = history.grid_hw or Pair(rgb, thermal, name=name, rig=self._rig).size_hw
+        if self._inputs.rig is None and not frozen and lead.time >= history.checked + RECHECK:
+            history.checked = lead.time
+            if better := self._better_rig(Bands(rgb, thermal), history.rig, GROSS_OFFSET):
+                history.rig = better
+                history.realigned.append(lead.time)
+        return Pair(rgb, thermal, name=name, capture=capture, rig=history.rig, grid_hw=history.grid_hw)
+
+    def _note_history(self, history: _History) -> None:
+        if history.skew > 0.001:
+            rates = " and ".join(f"{video.fps:.4g}" for video in self.videos)
+            apart = f"{1000 * history.skew:.0f} ms"
+            self._note(f"The videos ({rates} frames a second) were paired by time, at most {apart} apart.")
+        if spans := history.freezes and history.freezes.spans:
+            listed = ", ".join(f"{start:.2f} to {end:.2f} s" for start, end in islice(spans.items(), 10))
+            self._note(f"The thermal video is frozen {len(spans)} time(s): {listed}.")
+        if times := history.realigned:
+            listed = ", ".join(f"{time:.1f}" for time in times[:10])
+            self._note(f"The bands had come out of line, and were aligned anew {len(times)} time(s): at {listed} s.")
 
     def sample(self, count: int) -> Iterator[Bands]:
         for index in spread(len(self._chosen), count):
