@@ -1,0 +1,120 @@
+"""The encodings whose files carry a curve from signal to degrees: the H20T's, the XT S's and `girp`.
+
+The signal is a gain times the count, plus an offset. Both follow from the calibration and the camera's own
+temperatures, in ways found from what DJI's SDK answers; docs/temperatures.md has the method and the errors.
+Fields that are the same in every sample and change the SDK's answer must have those values.
+"""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Callable
+from math import floor
+
+import numpy as np
+
+from mosaic_ir.formats.dji.formula import Formula, Ranges, Settings, UnknownVariantError, behind
+from mosaic_ir.formats.dji.rjpeg import RJpeg
+from mosaic_ir.formats.radiometry import KELVIN
+
+_CURVE_POINTS = 1 << 14
+_RANGES = {"emissivity": (0.1, 1), "reflected": (-40, 500), "distance": (1, 25), "humidity": (20, 100)}
+_DEFAULTS = Settings(emissivity=1, reflected=23, distance=5, humidity=70)  # the SDK's, for every H20T and XT S file
+_CLOSE = "within 0.3 K of DJI's SDK below 60 °C, and 0.5% above"
+
+
+def h20t_formula(file: RJpeg) -> Formula:
+    curve = _Curve(file.calibration)
+    shutter_drift, square, linear, sensitivity, low, high = struct.unpack_from("<3f4x3f", file.settings, 36)
+    far_square, far_linear, percent, offset, calibrated_at = struct.unpack_from("<2i3h", file.settings, 76)
+    # Three thermometers in the camera, as degrees above their temperature at calibration.
+    then, shutter, now = np.array(struct.unpack_from("<f24x2f", file.settings, 136)) - calibrated_at / 10
+    (shutter_count,) = struct.unpack_from("<H", file.settings, 326)
+    _require((far_square, far_linear, percent, offset) == (21, -945, 100, 0) and sensitivity > 0)
+    drift = square * (now**2 - then**2) + linear * (now - then) - shutter_drift * shutter + high - low
+    at_shutter = curve.signal_at(shutter + calibrated_at / 10) + drift / 4
+
+    def signal(counts: np.ndarray, settings: Settings) -> np.ndarray:
+        short = 50 - floor(settings.distance)
+        air = (1 + (far_square * short**2 + far_linear * short) / 1e5) * (1 + (floor(settings.humidity) - 70) / 448)
+        return (sensitivity / 316 * (counts - shutter_count) + at_shutter) / air
+
+    return curve.formula(signal, _DEFAULTS, _RANGES, _CLOSE)
+
+
+def xts_formula(file: RJpeg) -> Formula:
+    curve = _Curve(file.calibration)
+
+    def field(offset: int, scale: float = 1) -> float:
+        return struct.unpack_from("<h", file.settings, offset)[0] / scale
+
+    _require(not any(map(field, (1188, 1196, 1200, 1202, 1210, 1240, 1242))) and field(1186) > 0)
+    shutter = field(1244, 100)
+    warming, above_calibration = shutter - field(1224, 100), shutter - field(1258, 100)
+    zero_count = (
+        field(1234)
+        - field(1214)
+        + field(1190) * (field(1224, 100) - field(1228, 100))
+        + field(1254, 10_000) * warming * (field(1236) + field(1238, 10) * above_calibration)
+        - (field(1192) * shutter**2 + field(1194) * shutter) / 1000
+        - 35.2 * max(warming, 0)
+    )
+    at_shutter = curve.signal_at(shutter) + field(1256)
+
+    def signal(counts: np.ndarray, settings: Settings) -> np.ndarray:
+        return (field(1186, 100) * (counts - zero_count) + at_shutter) * _dryness(settings)
+
+    ranges = {name: limits for name, limits in _RANGES.items() if name != "distance"}  # it changes nothing in the SDK
+    return curve.formula(signal, _DEFAULTS._replace(distance=None), ranges, _CLOSE, added_emissivity=0.01)
+
+
+def girp_formula(file: RJpeg) -> Formula:
+    curve = _Curve(file.calibration)
+    humidity, decimetres, emissivity, reflected = struct.unpack_from("<4x4h", file.settings)
+    gain_square, gain_linear, gain, square, linear, constant = struct.unpack_from("<2ih2ih", file.settings, 240)
+    sensitivity, zero, at_shutter = struct.unpack_from("<hih", file.settings, 260)
+    _require(file.settings[22:24] == file.settings[36:38] == b"\0\0" and gain_square == 36 and sensitivity > 0)
+
+    def signal(counts: np.ndarray, settings: Settings) -> np.ndarray:
+        beyond = floor(settings.distance) - 5
+        air = (gain / 1e3 + gain_linear / 1e6 * beyond + gain_square / 1e5 * beyond**2) * _dryness(settings)
+        offset = at_shutter + constant + linear / 1e3 * beyond + square / 1e2 * beyond**2
+        return air * (sensitivity / 8192 * counts + zero) + offset
+
+    recorded = Settings(emissivity / 100, reflected / 10, decimetres / 10, humidity)
+    ranges = {**_RANGES, "emissivity": (0.5, 1)}  # the SDK takes anything lower for 0.5
+    accuracy = "within 0.3 K of DJI's SDK below 60 °C, and 2% above"
+    return curve.formula(signal, recorded, ranges, accuracy, added_emissivity=0.01)
+
+
+class _Curve:
+    def __init__(self, data: bytes) -> None:
+        self._celsius = np.frombuffer(data, "<i2", _CURVE_POINTS) / 10
+        _require(len(data) == 2 * _CURVE_POINTS and (np.diff(self._celsius) >= 0).all() and np.ptp(self._celsius) > 100)
+
+    def signal_at(self, celsius: float) -> float:
+        return float(np.searchsorted(self._celsius, round(float(celsius), 1)))
+
+    def formula(
+        self,
+        signal: Callable[[np.ndarray, Settings], np.ndarray],
+        recorded: Settings,
+        ranges: Ranges,
+        accuracy: str,
+        added_emissivity: float = 0,
+    ) -> Formula:
+        @np.errstate(all="ignore")
+        def to_celsius(counts: np.ndarray, settings: Settings) -> np.ndarray:
+            seen = np.interp(signal(counts, settings), np.arange(_CURVE_POINTS), self._celsius) + KELVIN
+            return behind(seen, min(settings.emissivity + added_emissivity, 1), settings.reflected + KELVIN) - KELVIN
+
+        return Formula(to_celsius, recorded, ranges, accuracy)
+
+
+def _dryness(settings: Settings) -> float:
+    return 1 - (settings.humidity - 60) / 5000
+
+
+def _require(as_in_the_samples: bool | np.bool_) -> None:
+    if not as_in_the_samples:
+        raise UnknownVariantError

@@ -1,0 +1,51 @@
+"""What the formulas for DJI's encodings share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from mosaic_ir.errors import MosaicError
+from mosaic_ir.formats.radiometry import Overrides
+
+Ranges = Mapping[str, tuple[float, float]]  # by the setting's name
+
+
+class Settings(NamedTuple):
+    """As in `Radiometry`. None is a setting that has no effect for this camera."""
+
+    emissivity: float
+    reflected: float
+    distance: float | None
+    humidity: float
+    air: float | None = None
+
+
+class Formula(NamedTuple):
+    """One file's way from counts to degrees."""
+
+    to_celsius: Callable[[np.ndarray, Settings], np.ndarray]
+    recorded: Settings
+    ranges: Ranges  # of the settings that it takes
+    accuracy: str  # against DJI's SDK; benchmarks/dji_degrees.py measures it
+
+
+class UnknownVariantError(Exception):
+    """The file differs from all that the formula was checked on, in a way that changes its degrees."""
+
+
+def check_ranges(overrides: Overrides, ranges: Ranges, name: object) -> None:
+    for setting, value in overrides.given.items():
+        low, high = ranges.get(setting, (value, value))
+        if not low <= value <= high:
+            raise MosaicError(
+                f"{name} is from a camera that is calibrated for --{setting} {low:g} to {high:g}, not {value:g}. "
+                f"Give {min(max(value, low), high):g}, the nearest."
+            )
+
+
+def behind(kelvin: np.ndarray, share: np.ndarray | float, own_kelvin: float) -> np.ndarray:
+    """What lies behind a layer that passes `share` of it and fills the rest with its own glow, by the T^4 law."""
+    return ((kelvin**4 - (1 - share) * own_kelvin**4) / share) ** 0.25

@@ -1,0 +1,85 @@
+"""An R-JPEG's degrees: from the user's SDK, else by our formula for its encoding, else counts and the reason."""
+
+from __future__ import annotations
+
+import struct
+from pathlib import Path
+
+import numpy as np
+
+from mosaic_ir.errors import MosaicError
+from mosaic_ir.formats.dji import sdk
+from mosaic_ir.formats.dji.curves import girp_formula, h20t_formula, xts_formula
+from mosaic_ir.formats.dji.formula import Formula, Settings, UnknownVariantError, check_ranges
+from mosaic_ir.formats.dji.iirp import iirp_formula
+from mosaic_ir.formats.dji.rjpeg import RJpeg, split_rjpeg
+from mosaic_ir.formats.images import Header, upright
+from mosaic_ir.formats.radiometry import AS_RECORDED, Overrides, convert_counts
+from mosaic_ir.thermal import Radiometry, Thermal
+
+_ORIGIN = "DJI R-JPEG"
+_FORMULAS = {"iirp": iirp_formula, "girp": girp_formula, "h20t": h20t_formula, "xts": xts_formula}
+_Measured = tuple[np.ndarray, Settings, str]  # degrees, their settings, and the method
+
+
+def read_dji(header: Header, path: Path, overrides: Overrides = AS_RECORDED) -> Thermal:
+    file = split_rjpeg(header, path)
+    formula, measured, notes = _formula(file), None, []
+    usable = overrides
+    if formula:
+        usable = Overrides(**{name: value for name, value in overrides.given.items() if name in formula.ranges})
+        check_ranges(usable, formula.ranges, path)
+    if (library := sdk.configured_library()) and not _air_is_ours(formula, usable):
+        try:
+            measured = _by_sdk(library, path, formula, usable)
+        except sdk.SdkRefusalError as refusal:
+            notes.append(f"DJI's SDK {refusal}.")
+    if measured is None and formula:
+        measured = _by_formula(file, formula, usable)
+    if measured is None:
+        way_out = " ".join(notes) or f"Set {sdk.VARIABLE} to the folder of DJI's Thermal SDK to get degrees."
+        reason = f"The values are sensor counts, since only DJI's SDK can convert this camera's encoding. {way_out}"
+        if overrides.given:
+            raise MosaicError(f"{path} cannot take {overrides.options}. {reason}")
+        return Thermal(upright(file.counts, header.orientation), "counts", origin=_ORIGIN, note=reason)
+
+    degrees, settings, method = measured
+    if overrides.given and not np.isfinite(degrees).any():
+        raise overrides.leave_no_temperature(path)
+    unused = [name for name in overrides.given if getattr(settings, name) is None]
+    notes += [f"--{name} was not used: it has no effect on this camera's degrees." for name in unused]
+    rounded = {
+        name: value and round(float(value), 2 + 2 * (name == "emissivity"))
+        for name, value in settings._asdict().items()
+    }
+    radiometry = Radiometry(**rounded, overridden=len(unused) < len(overrides.given), method=method)
+    return Thermal(upright(degrees, header.orientation), "celsius", radiometry, _ORIGIN, note=" ".join(notes))
+
+
+def _by_sdk(library: Path, path: Path, formula: Formula | None, overrides: Overrides) -> _Measured:
+    degrees, settings = sdk.measure(library, path, overrides)
+    idle = [name for name, value in formula.recorded._asdict().items() if value is None] if formula else []
+    return degrees, settings._replace(**dict.fromkeys(idle)), "DJI's Thermal SDK"
+
+
+def _by_formula(file: RJpeg, formula: Formula, overrides: Overrides) -> _Measured:
+    settings = formula.recorded._replace(**overrides.given)
+    degrees = convert_counts(file.counts, lambda counts: formula.to_celsius(counts, settings))
+    if _air_is_ours(formula, overrides):
+        return degrees, settings, "MOSAIC's formula, with an air temperature that DJI's SDK ignores for this camera"
+    return degrees, settings, f"MOSAIC's formula, {formula.accuracy}"
+
+
+def _air_is_ours(formula: Formula | None, overrides: Overrides) -> bool:
+    """For some cameras the SDK accepts an air temperature, and then uses the reflected temperature in its place."""
+    return formula is not None and formula.recorded.air is None and overrides.air is not None
+
+
+def _formula(file: RJpeg) -> Formula | None:
+    try:
+        formula = _FORMULAS[file.encoding](file)
+    except (UnknownVariantError, LookupError, ValueError, struct.error):
+        return None
+    recorded = formula.recorded._asdict()
+    stated = ((recorded[name], *limits) for name, limits in formula.ranges.items() if recorded[name] is not None)
+    return formula if all(low <= round(value, 4) <= high for value, low, high in stated) else None
