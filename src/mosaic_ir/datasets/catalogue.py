@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -16,12 +16,14 @@ from mosaic_ir.datasets.pair_reader import COLOUR_BAR, PairReader
 from mosaic_ir.datasets.sample import Dataset
 from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.formats.images import read_header
+from mosaic_ir.formats.labels.box import Box
 from mosaic_ir.formats.labels.class_lists import DATA_YAMLS, Colour
 from mosaic_ir.formats.labels.data_yaml import Band, DataYaml, read_data_yaml
 from mosaic_ir.formats.labels.text import read_lines
 from mosaic_ir.sources import Inputs
 
 BANDS: dict[Band, str] = {"rgb": "visible", "thermal": "thermal"}
+DONT_CARE = "dontcare"
 LEAST_OUTLINED = 0.25  # of the objects, for their outlines to be enough to learn masks from
 
 
@@ -91,8 +93,9 @@ class Catalogue:
             raise MosaicError(f"{self.root} names {len(self.mask_classes)} mask classes. Merge them into {IGNORE}.")
         if self.taken_as_empty:
             self.notes.append(f"Frames with no YOLO file count as holding no object: there are {self.taken_as_empty}.")
+        self.name_box_classes(sorted({box.name for frame in self.frames for box in frame.boxes or ()}))
+        self._ignore_dont_care()
         every = list(self.frames)
-        self.name_box_classes(sorted({box.name for frame in every for box in frame.boxes or ()}))
         box_classes = self.box_classes if any(frame.boxes is not None for frame in every) else ()
         mask_classes = self.mask_classes if any(frame.mask for frame in every) else ()
         if outlined := not mask_classes and self._is_outlined():
@@ -101,6 +104,20 @@ class Catalogue:
         splits = {split: [reader.sample(frame) for frame in frames] for split, frames in self.splits.items()}
         problems = tuple(dict.fromkeys(self.problems))
         return Dataset(self.root, self.layout, splits, box_classes, mask_classes, problems, tuple(self.notes))
+
+    def _ignore_dont_care(self) -> None:
+        """HIT-UAV and KITTI mark with this name what their labellers could not tell, which may be of any class."""
+        real = tuple(name for name in self.box_classes if plain(name) != DONT_CARE)
+        if not 0 < len(real) < len(self.box_classes):
+            return
+
+        def meant(box: Box) -> list[Box]:
+            return [replace(box, name=name, ignored=True) for name in real] if plain(box.name) == DONT_CARE else [box]
+
+        self.box_classes = real
+        self.notes.append("DontCare is no class: its boxes count neither for nor against a model.")
+        for frames in self.splits.values():
+            frames[:] = (replace(f, boxes=f.boxes and [new for box in f.boxes for new in meant(box)]) for f in frames)
 
     def _pairs(self) -> PairReader:
         said, bar = self.description, child(self.root, COLOUR_BAR)

@@ -30,6 +30,7 @@ class _Contents:
     size_hw: SizeHW | None = None
     boxes: Counter[str] = field(default_factory=Counter)
     pixels: Counter[str] = field(default_factory=Counter)
+    ignored: int = 0
     digest: bytes | None = None
     note: str = ""
     faults: list[str] = field(default_factory=list)
@@ -69,6 +70,7 @@ def _read(dataset: Dataset, sample: Sample) -> _Contents:
             found.pixels.update(dict(zip(dataset.mask_classes, counts, strict=False)))
     if boxes is not None:
         found.boxes.update(dataset.box_classes[label] for label in boxes.labels[~boxes.ignored])
+        found.ignored = len(np.unique(boxes.xyxy[boxes.ignored], axis=0))
     return found
 
 
@@ -108,6 +110,8 @@ def _summary(dataset: Dataset, split: str, samples: Sequence[Sample], contents: 
     if parts["boxes"]:
         boxes = sum((found.boxes for found in contents), Counter[str]())
         yield f"  boxes on {parts['boxes']}: " + ", ".join(f"{name} {boxes[name]}" for name in dataset.box_classes)
+    if ignored := sum(found.ignored for found in contents):
+        yield f"  ignored, as crowds or doubtful: {ignored} boxes"
     if parts["mask"]:
         pixels = sum((found.pixels for found in contents), Counter[str]())
         shares = (f"{name} {pixels[name] / max(pixels.total(), 1):.2%}" for name in dataset.mask_classes)

@@ -22,6 +22,7 @@ LOSSLESS = (".png", ".bmp", ".tif", ".tiff")
 _SUFFIXES = {".txt", ".xml", ".json", ".jsonl", ".ndjson", ".csv", ".mat", ".tfrecord", ".names", ".labels"}
 _SUFFIXES |= {".yaml", ".yml", *IMAGE_SUFFIXES}
 _LABEL_WORDS = re.compile("annotation|instances|coco|labels|_classes", re.IGNORECASE)
+_OTHER_COCO_TASKS = ("captions_", "person_keypoints_", "image_info_", "labels_", "panoptic_", "stuff_")
 _YOLO_LINE = re.compile(rb"(?m)^\W*\d+([ \t]+(0|[01]?\.\d+|1|[\d.]+e-\d+)\b){4}")
 
 
@@ -95,7 +96,7 @@ def _sort_xml(found: LabelFiles, path: Path) -> None:
 def _sort_json(found: LabelFiles, path: Path) -> None:
     content = read_file(path).lstrip(b"\xef\xbb\xbf \r\n\t")
     named = found.is_named_as_labels(path)
-    if path.name.startswith(("captions_", "person_keypoints_")) and any(path.parent.glob("instances_*.json")):
+    if path.name.startswith(_OTHER_COCO_TASKS) and any(path.parent.glob("instances_*.json")):
         found.unread.append(path)
     elif content.startswith(b"[") and b'"annotations"' in content and b'"data"' in content:
         found.tables[path] = read_label_studio

@@ -32,12 +32,12 @@ def _labelling(root: Element) -> Labelling:
         shapes += [(name, shape.get("label", ""), shape) for shape in image]
     size_hw = stated_size(*(root.findtext(f"meta//original_size/{side}") for side in ("height", "width")))
     for track in root.iterfind("track"):
-        for shape in (shape for shape in track if shape.get("outside") != "1"):
+        for shape in (shape for shape in track if "frame" in shape.attrib and shape.get("outside") != "1"):
             name = f"frame_{int(shape.attrib['frame']):06}"
             found.frames.setdefault(name, FrameLabels([], size_hw))
-            shapes.append((name, track.attrib["label"], shape))
+            shapes.append((name, track.get("label", ""), shape))
     for name, label, shape in shapes:
-        if box := _box(label, shape):
+        if label and (box := _box(label, shape)):
             found.frames[name].boxes.append(box)
         else:
             found.passed_over.append(shape.tag)

@@ -15,7 +15,7 @@ from mosaic_ir.formats.writing import write_bytes
 DRAFT = "model-labelled.json"
 TOOLS = "tools"  # the folder of the same labels as each labelling tool imports them
 # Tools rename pictures, move them and strip their tags, but all keep this part of the name.
-MARK = re.compile("mosaic[0-9a-f]{10}")
+MARK = re.compile("mosaic-[0-9a-f]{10}")
 
 
 class DraftFrame(BaseModel):
@@ -43,7 +43,7 @@ def write_draft(folder: Path, draft: Draft) -> None:
 
 
 def mark_of(content: bytes) -> str:
-    return f"mosaic{hashlib.sha256(content).hexdigest()[:10]}"
+    return f"mosaic-{hashlib.sha256(content).hexdigest()[:10]}"
 
 
 def digest_of(path: Path) -> str:

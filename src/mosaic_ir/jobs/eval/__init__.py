@@ -155,7 +155,8 @@ def _unknown_classes(source: Predictor | ResultFiles, dataset: Dataset, samples:
 
 def _seen_in_training(model: Predictor, dataset: Dataset) -> list[str]:
     """MSRS is MFNet's frames under another split, so each one's training frames are among the other's test frames."""
-    trained_on = next((name for name in ("MSRS", "MFNet") if name in str(model.card.get("data"))), None)
+    history = str([model.card.get("data"), model.card.get("history")])
+    trained_on = next((name for name in ("MSRS", "MFNet") if name in history), None)
     if {trained_on, dataset.layout} == {"MSRS", "MFNet"}:
         return [f"These scores may be too high: the model was trained on {trained_on}, which has the same frames."]
     return []

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -70,9 +70,9 @@ def write_bands(out: Path, item: ToLabel, picture: np.ndarray) -> Written:
         thermal=pair.thermal,
         marks=marks,
         tints=_outlines(item.boxes, pair),
-        notes=[f"From {pair.name}.", *["Held out, to score the model on."] * (item.split != "train")],
+        notes=[f"Its picture is images/{name}.jpg.", *["Held out, to score the model on."] * (item.split != "train")],
     )
-    return Written(frame, FrameLabels(item.boxes, pair.size_hw), shown)
+    return Written(frame, FrameLabels(item.boxes, pair.size_hw), replace(shown, name=pair.name))
 
 
 def write_labels(out: Path, written: Sequence[Written], classes: Sequence[str], options: LabelOptions, by: str) -> None:
