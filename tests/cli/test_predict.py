@@ -96,7 +96,7 @@ def test_an_emissivity_override_is_used_and_recorded(mosaic, tmp_path, out):
     assert float(spot["highest"]) == pytest.approx(50, abs=0.1)
     assert (spot["emissivity"], spot["overridden"]) == ("0.6", "True")
     assert written(out)["images"][0]["radiometry"]["overridden"]
-    assert "(overridden)" in (out / "index.html").read_text()
+    assert "overridden" in (out / "index.html").read_text()
 
 
 def test_bad_frames_are_listed_and_the_rest_is_done(mosaic, pairs, out):

@@ -1,6 +1,12 @@
-import numpy as np
+from dataclasses import replace
 
-from mosaic_ir.report.drawing import Mark, Tint, annotate, colour_of, shrink
+import numpy as np
+import pytest
+
+from mosaic_ir import Detections, MosaicError, Pair, Prediction
+from mosaic_ir.geometry import box_intersections
+from mosaic_ir.report.drawing import Mark, Tint, annotate, colour_of, draw, shrink
+from mosaic_ir.report.labels import LabelPlacer
 
 
 def test_a_box_is_drawn_on_its_outermost_pixels():
@@ -26,3 +32,25 @@ def test_a_mask_is_blended_in_and_leaves_the_background_alone():
 
 def test_a_thin_picture_keeps_a_row():
     assert shrink(np.zeros((1, 5000), np.uint8), 240).shape == (1, 240)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_labels_cover_neither_each_other_nor_a_spot(seed):
+    corners = np.random.default_rng(seed).uniform(0, 190, (30, 2))
+    boxes = np.hstack([corners, corners + 8])
+    placer = LabelPlacer((320, 200), boxes.tolist(), [], 12)
+    labels = np.array([label for box in boxes.tolist() if (label := placer.place(box, 50, 12))])
+    assert len(labels) >= 20
+    assert box_intersections(labels, np.vstack([labels, boxes])).sum() == pytest.approx(len(labels) * 600)
+    assert (labels >= 0).all()
+    assert (labels[:, 2:] <= (320, 200)).all()
+
+
+def test_draw_takes_a_prediction_or_tracked_detections():
+    pair = Pair(np.zeros((100, 120, 3), np.uint8))
+    found = Detections(np.array([[20.0, 40, 110, 90]]), np.array([0.5]), np.array([0]), ("car",))
+    plain, tracked = draw(pair, Prediction(found)), draw(pair, replace(found, ids=np.array([7])))
+    assert tuple(plain[60, 20]) == tuple(tracked[60, 20]) == colour_of("car")
+    assert not np.array_equal(plain[:40], tracked[:40])
+    with pytest.raises(MosaicError):
+        draw(pair, Prediction(mask=np.zeros((9, 9), np.uint8)))

@@ -24,6 +24,9 @@ def predict(
             help="List regions this much warmer than their surroundings. Works with --model none.",
         ),
     ] = None,
+    classes: Annotated[
+        list[str] | None, Option("--classes", metavar="NAMES", help="Keep only these, such as person,car.")
+    ] = None,
     size: options.Size = None,
     tile: Annotated[
         bool, Option("--tile/--no-tile", help="Also look at large frames in parts, for small targets.")
@@ -35,5 +38,6 @@ def predict(
     """Find, segment and measure things in stills or a video."""
     from mosaic_ir.jobs.predict import PredictOptions, predict
 
-    search = PredictOptions(model, min_score, size, tile, hotspots)
-    finish(predict(inputs, out, search, device=device, overwrite=overwrite, resume=resume))
+    names = tuple(name.strip() for given in classes for name in given.split(",")) if classes else None
+    chosen = PredictOptions(model, min_score, size, tile, hotspots, names)
+    finish(predict(inputs, out, chosen, device=device, overwrite=overwrite, resume=resume))

@@ -1,4 +1,4 @@
-"""A place that stands out in one frame, and its line in a job's list."""
+"""A place that stands out in one frame."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from mosaic_ir.thermal import Unit
 class Finding:
     """In the thermal band's own pixels and its own unit."""
 
-    kind: str  # "hot" or "cold"; in a survey also a model's class, or "spot" for one that the inspector added
+    kind: str  # "hot" or "cold"
     x: int  # the extreme pixel
     y: int
     box: tuple[int, int, int, int]  # xyxy along pixel edges
@@ -20,32 +20,9 @@ class Finding:
     surroundings: float  # the level of what lies around the region
     area: int  # pixels
     unit: Unit
-    severity: float = 0.0  # what findings of one unit are ranked by
-    score: float | None = None  # of a model's detection
+    severity: float  # the difference, lessened where it is doubtful or cold; findings of one unit are ranked by it
 
     @property
     def delta(self) -> float:
         """Below 0 for a cold place."""
         return self.value - self.surroundings
-
-
-@dataclass(frozen=True)
-class Place:
-    longitude: float  # degrees, WGS 84
-    latitude: float
-    uncertainty: float  # metres
-    size: float | None = None  # metres across
-
-
-@dataclass(frozen=True)
-class Entry:
-    """One thing in a survey's list, however many frames show it."""
-
-    frame: str  # the frame that shows it best
-    finding: Finding  # as that frame recorded it
-    also_in: tuple[tuple[str, Finding], ...] = ()  # the other frames that confirm it, and how they saw it
-    place: Place | None = None
-    unplaced: str = ""  # why there is no place, where one was sought
-    number: int = 0  # its rank, from 1
-    note: str = ""  # the inspector's
-    dismissed: bool = False

@@ -2,29 +2,28 @@
 
 from __future__ import annotations
 
-import colorsys
-import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image, ImageDraw, ImageFont
 
 from mosaic_ir import fusion
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.pair import Pair
+from mosaic_ir.report.colours import colour_of
+from mosaic_ir.report.labels import Box, LabelPlacer, leader
+from mosaic_ir.report.readings import Reading, worded
 from mosaic_ir.results import Detections, Prediction
-from mosaic_ir.thermal import to_display
+from mosaic_ir.thermal import Levels, Unit, to_display
 
-_COLOURS = {
-    "person": (40, 235, 150),
-    "car": (80, 180, 255),
-    "bicycle": (255, 210, 60),
-    "bike": (255, 210, 60),
-    "hot spot": (255, 255, 255),
-    "seam": (90, 255, 255),
-    "salient": (60, 220, 255),
-}
+__all__ = ["Mark", "Tint", "annotate", "colour_of", "draw", "heat_picture", "shrink"]
+
+FONTS = Path(__file__).with_name("fonts")
+_INK = (10, 12, 16)
 _MASK_ALPHA = 90
 
 
@@ -37,6 +36,30 @@ class Mark:
     score: float | None = None
     note: str = ""
     number: int | None = None  # of a finding or a track
+    reading: Reading | None = None  # of a finding
+    key: tuple[str, int, int] | None = None  # a survey's name for it within its frame: kind, x and y
+
+    @property
+    def rank(self) -> tuple[float, float]:
+        """The lowest is the most important."""
+        return -(self.reading.severity if self.reading else 0), -(self.score or 0)
+
+    @property
+    def text(self) -> str:
+        if self.reading:
+            return str(self.reading) if self.number is None else f"{self.number}:  {self.reading}"
+        if self.number is not None:
+            return f"{self.label} #{self.number}"
+        return self.label if self.score is None else f"{self.label} {self.score:.2f}"
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """What a thermal picture's colours stand for."""
+
+    colours: np.ndarray  # (256, 3) uint8
+    levels: Levels
+    unit: Unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,12 +97,6 @@ class Tint:
         return cls(cv2.dilate(seams, np.ones((weight, weight), np.uint8)), rgba, ("seam",))
 
 
-def colour_of(label: str) -> tuple[int, int, int]:
-    hue = zlib.crc32(label.encode(errors="replace")) % 360 / 360
-    red, green, blue = (round(255 * part) for part in colorsys.hsv_to_rgb(hue, 0.6, 1))
-    return _COLOURS.get(label.lower(), (red, green, blue))
-
-
 def shrink(picture: np.ndarray, side: int, interpolation: int = cv2.INTER_AREA) -> np.ndarray:
     """The picture with no side longer than `side`."""
     height, width = picture.shape[:2]
@@ -95,8 +112,10 @@ def heat_picture(display: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(cv2.applyColorMap(display, cv2.COLORMAP_INFERNO), cv2.COLOR_BGR2RGB)
 
 
-def annotate(picture: np.ndarray, marks: Sequence[Mark], tints: Iterable[Tint] = ()) -> np.ndarray:
-    """An RGB copy of a grey or RGB picture, with the tints and the labelled boxes on it."""
+def annotate(
+    picture: np.ndarray, marks: Sequence[Mark], tints: Iterable[Tint] = (), scale: Scale | None = None
+) -> np.ndarray:
+    """An RGB copy of a grey or RGB picture, with the tints, the labelled boxes and a colour bar on it."""
     drawn = cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB) if picture.ndim == 2 else picture.copy()
     for tint in tints:
         x, y, width, height = cv2.boundingRect(tint.indices)
@@ -107,9 +126,7 @@ def annotate(picture: np.ndarray, marks: Sequence[Mark], tints: Iterable[Tint] =
                 for table in (np.repeat(255 * (1 - alpha), 3, axis=1), tint.rgba[:, :3] * alpha)
             )
             drawn[area] = cv2.add(cv2.multiply(drawn[area], kept, scale=1 / 255), added)
-    zoom = max(1.0, min(drawn.shape[:2]) / 600)
-    for mark in sorted(marks, key=lambda mark: mark.score or 0):  # the surest on top
-        _draw_mark(drawn, mark, zoom)
+    _draw_marks(drawn, marks, [_draw_colour_bar(drawn, scale)] if scale and drawn.shape[1] >= 240 else [])
     return drawn
 
 
@@ -126,7 +143,7 @@ def draw(pair: Pair, result: Prediction | Detections) -> np.ndarray:
 def marks_of(detections: Detections | None) -> list[Mark]:
     if detections is None:
         return []
-    ids = getattr(detections, "ids", None)
+    ids = detections.ids
     return [
         Mark(tuple(box.tolist()), name, float(score), number=None if ids is None else int(ids[index]))
         for index, (box, name, score) in enumerate(
@@ -151,14 +168,60 @@ def _picture_of(pair: Pair) -> np.ndarray:
     return to_display(pair.thermal.values, pair.thermal.levels) if pair.rgb is None else fusion.fuse(pair)
 
 
-def _draw_mark(picture: np.ndarray, mark: Mark, zoom: float) -> None:
-    left, top, right, bottom = map(round, mark.box)
-    colour, weight, pad = colour_of(mark.label), round(zoom), round(3 * zoom)
-    cv2.rectangle(picture, (left, top), (right - 1, bottom - 1), colour, weight)
-    text = mark.label if mark.score is None else f"{mark.label} {mark.score:.2f}"
-    text = text if mark.number is None else f"{mark.label} #{mark.number}"
-    font = cv2.FONT_HERSHEY_SIMPLEX, 0.4 * zoom
-    (width, height), _ = cv2.getTextSize(text, *font, weight)
-    x, y = max(0, min(left, picture.shape[1] - width - 2 * pad)), max(top, height + 2 * pad)
-    cv2.rectangle(picture, (x, y - height - 2 * pad), (x + width + 2 * pad, y), colour, cv2.FILLED)
-    cv2.putText(picture, text, (x + pad, y - pad), *font, (10, 12, 16), weight, cv2.LINE_AA)
+def _draw_marks(picture: np.ndarray, marks: Sequence[Mark], keep_clear: Sequence[Box]) -> None:
+    zoom = max(1.0, min(picture.shape[:2]) / 600)
+    line, weight, arm = round(16 * zoom), round(zoom), round(6 * zoom)
+    marks = sorted(marks, key=lambda mark: mark.rank)
+    peaks = [(x - arm, y - arm, x + arm, y + arm) for x, y in (mark.reading.xy for mark in marks if mark.reading)]
+    placer = LabelPlacer(picture.shape[1::-1], [mark.box for mark in marks], [*peaks, *keep_clear], line)
+    for mark in reversed(marks):
+        left, top, right, bottom = map(round, mark.box)
+        cv2.rectangle(picture, (left, top), (right - 1, bottom - 1), colour_of(mark.label), weight)
+        if mark.reading:
+            _draw_cross(picture, mark.reading.xy, arm, weight, colour_of(mark.label))
+    placed = []
+    for mark in marks:
+        sprite = _lettering(mark.text, line, colour_of(mark.label))
+        if label := placer.place(tuple(map(round, mark.box)), sprite.shape[1], line):  # type: ignore[arg-type]
+            x, y, *end = map(round, leader(mark.box, label))
+            if abs(x - end[0]) + abs(y - end[1]) > 2:
+                cv2.line(picture, (x, y), end, colour_of(mark.label), weight, cv2.LINE_AA)
+            placed.append((sprite, round(label[0]), round(label[1])))
+    for each in placed:
+        _paste(picture, *each)
+
+
+def _draw_cross(picture: np.ndarray, xy: tuple[float, float], arm: int, weight: int, colour: Sequence[int]) -> None:
+    """Open in the middle, so that the peak itself shows."""
+    centre, ways = np.floor(xy), np.array([[1, 0], [-1, 0], [0, 1], [0, -1]])
+    arms = (centre + ways[:, None] * np.array([arm // 2, arm])[:, None]).astype(np.int32)
+    for ink, extra in ((_INK, 2), (colour, 0)):
+        cv2.polylines(picture, list(arms), False, ink, weight + extra)
+
+
+def _draw_colour_bar(picture: np.ndarray, scale: Scale) -> Box:
+    line = round(16 * max(1.0, min(picture.shape[:2]) / 600))
+    low, high = (_lettering(worded(level, scale.unit), line, (255, 255, 255)) for level in scale.levels)
+    ramp = cv2.resize(scale.colours[None], (5 * line, line))
+    bar = np.hstack([low, ramp, high])
+    x, y = max(0, picture.shape[1] - bar.shape[1]), max(0, len(picture) - line)
+    _paste(picture, bar, x, y)
+    return x, y, picture.shape[1], len(picture)
+
+
+def _paste(picture: np.ndarray, sprite: np.ndarray, x: int, y: int) -> None:
+    window = picture[y : y + len(sprite), x : x + sprite.shape[1]]
+    window[:] = sprite[: len(window), : window.shape[1]]
+
+
+@lru_cache(512)
+def _lettering(text: str, line: int, colour: tuple[int, int, int]) -> np.ndarray:
+    font = _font(line, wide=any(letter >= "\u2e80" for letter in text))
+    sprite = Image.new("RGB", (round(font.getlength(text) + line / 2), line), colour)
+    ImageDraw.Draw(sprite).text((line / 4, 0.77 * line), text, _INK, font, "ls")
+    return np.asarray(sprite)
+
+
+@lru_cache(8)
+def _font(line: int, wide: bool) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(FONTS / ("wqy-microhei.ttc" if wide else "NotoSans-Bold.ttf"), round(0.72 * line))

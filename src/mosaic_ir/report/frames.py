@@ -2,29 +2,29 @@
 
 from __future__ import annotations
 
-import base64
 import hashlib
 import io
-import json
 import os
-import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image
 
+from mosaic_ir.findings.sky import scene_levels
 from mosaic_ir.formats.images import encode_image
 from mosaic_ir.formats.writing import write_bytes
 from mosaic_ir.geometry import SizeHW
 from mosaic_ir.report.drawing import Mark, Tint, shrink
-from mosaic_ir.thermal import Thermal
+from mosaic_ir.report.readings import settings_of
+from mosaic_ir.report.values import pack_values
+from mosaic_ir.thermal import Levels, Thermal, Unit
 
 PICTURE_SIDE = 2560  # beyond this a browser gains nothing
 THUMBNAIL_SIDE = 240
-NO_DATA = 65535
+THERMAL = "Thermal"  # the layer of this caption is drawn from the values, where there are any
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,16 @@ class ReportFrame:
     legend: list[str] = field(default_factory=list)  # the classes that the tints show
     values: str | None = None  # address of the measured values
     notes: list[str] = field(default_factory=list)
+    levels: Levels | None = None  # the default span of the values
+    unit: Unit | None = None  # of the values
+    facts: dict[str, str] = field(default_factory=dict)  # such as the measuring settings
+    seek: float | None = None  # seconds into the page's video
+    sources: list[str] = field(default_factory=list)  # the names of its files, for the search
+    photo: str | None = None  # address of a photo that is not aligned with the layers
 
     @property
     def files(self) -> list[str]:
-        return [*self.layers.values(), self.thumbnail, *self.tints.values(), *filter(None, [self.values])]
+        return [*self.layers.values(), self.thumbnail, *self.tints.values(), *filter(None, [self.values, self.photo])]
 
 
 def write_frame(
@@ -53,11 +59,12 @@ def write_frame(
     marks: Sequence[Mark] | None = None,
     tints: Mapping[str, Tint] | None = None,
     notes: Sequence[str] = (),
+    levels: Levels | None = None,
 ) -> ReportFrame:
     """Store what the page needs of one frame.
 
-    `layers` are uint8 pictures of one size, RGB or grey; the last is the thumbnail.
-    `thermal` covers the same view, and is read under the pointer if it was measured.
+    `layers` are uint8 pictures of one view, RGB or grey; the last is the thumbnail, and marks are in its pixels.
+    `thermal` covers the same view, and is read under the pointer if it was measured. `levels` is its span.
     """
     stem = f"report/{hashlib.sha256(os.fsencode(name)).hexdigest()[:16]}"  # safe in an address, whatever the name
 
@@ -66,6 +73,11 @@ def write_frame(
         return f"{stem}-{ending}"
 
     last, tints = list(layers.values())[-1], tints or {}
+    values = None
+    if thermal and thermal.measured:
+        levels = levels or scene_levels(thermal)
+        shrunk = replace(thermal, values=shrink(thermal.values, PICTURE_SIDE, cv2.INTER_NEAREST_EXACT))
+        values = store("values.js", pack_values(shrunk))
     return ReportFrame(
         name,
         (last.shape[0], last.shape[1]),
@@ -74,9 +86,18 @@ def write_frame(
         None if marks is None else list(marks),
         {key: store(f"{i}.png", _png(tint)) for i, (key, tint) in enumerate(tints.items())},
         [name for tint in tints.values() for name in tint.legend],
-        store("values.js", _values_script(thermal)) if thermal and thermal.measured else None,
+        values,
         list(notes),
+        levels if values else None,
+        thermal.unit if thermal else None,
+        settings_of(thermal.radiometry) if thermal else {},
     )
+
+
+def with_photo(out: Path, frame: ReportFrame, photo: np.ndarray) -> ReportFrame:
+    address = frame.thumbnail.replace("small", "photo")
+    write_bytes(out / address, _jpeg(photo, PICTURE_SIDE))
+    return replace(frame, photo=address)
 
 
 def _jpeg(picture: np.ndarray, side: int) -> bytes:
@@ -88,20 +109,3 @@ def _png(tint: Tint) -> bytes:
     image.putpalette(tint.rgba.tobytes(), "RGBA")
     image.save(file := io.BytesIO(), "PNG", compress_level=1)
     return file.getvalue()
-
-
-def _values_script(thermal: Thermal) -> bytes:
-    """A script, because a page opened from a folder may neither fetch a file nor read a picture's pixels."""
-    values = shrink(thermal.values, PICTURE_SIDE, cv2.INTER_NEAREST_EXACT)
-    known = np.isfinite(values)
-    low, high = cv2.minMaxLoc(values, known.view(np.uint8))[:2]
-    # As fine as the page shows them. Counts with fractions may be in any unit, so they get every step there is.
-    step = 0.1 if thermal.unit == "celsius" else 1.0 if np.array_equal(values[known], values[known].round()) else 1e-9
-    step = max(step, (high - low) / (NO_DATA - 2))
-    low = round(low / step) * step
-    steps = np.where(known, (values - low) / step + 0.5, NO_DATA).astype("<u2").ravel()
-    planes = np.diff(steps, prepend=np.uint16(0)).view(np.uint8).reshape(-1, 2).T  # differences pack smaller
-    packer = zlib.compressobj(1, strategy=zlib.Z_RLE)
-    data = base64.b64encode(packer.compress(planes.tobytes()) + packer.flush()).decode()
-    fields = {"size_hw": values.shape, "unit": thermal.unit, "low": low, "step": step, "data": data}
-    return f"document.currentScript.values = {json.dumps(fields)};".encode()

@@ -10,12 +10,13 @@ import cv2
 import numpy as np
 
 from mosaic_ir import stitching
+from mosaic_ir.batch.folder import output_folder
 from mosaic_ir.datasets.synthetic.street import BOX_CLASSES, render_street
 from mosaic_ir.formats.bands import write_thermal
 from mosaic_ir.formats.images import write_image
-from mosaic_ir.formats.writing import claim_output
 from mosaic_ir.geometry import corners, resizing, translation
 from mosaic_ir.inference import loading
+from mosaic_ir.inference.predictor import Predictor
 from mosaic_ir.jobs.demo.poster import poster
 from mosaic_ir.jobs.stitch.outputs import write_panorama
 from mosaic_ir.pair import Pair
@@ -36,8 +37,12 @@ RGB_FROM_THERMAL = translation(26, 16) @ resizing(THERMAL_HW, (576, 960))
 def demo(
     out: Path, model: str = "street", *, min_score: float = 0.5, device: str = "auto", overwrite: bool = False
 ) -> None:
-    claim_output(out, overwrite=overwrite)
-    predictor = loading.load_model(model, device=device, size=960)  # at 640 a wide panorama would be a thin strip
+    with output_folder(out, overwrite=overwrite):
+        predictor = loading.load_model(model, device=device, size=960)  # at 640 a wide panorama would be a thin strip
+        _run(out, predictor, min_score, device)
+
+
+def _run(out: Path, predictor: Predictor, min_score: float, device: str) -> None:
     say("Rendering a night street, and two views of it. The scene is not real footage.")
     street = render_street(SEED, STREET_HW)
     for name in VIEWS:

@@ -3,25 +3,30 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from mosaic_ir.batch.folder import output_folder
 from mosaic_ir.batch.runner import Finished, run_batch
 from mosaic_ir.batch.settings import input_settings, model_settings
+from mosaic_ir.batch.threshold import Threshold
 from mosaic_ir.batch.video_spool import VideoSpool
 from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.inference import loading
 from mosaic_ir.inference.predictor import Predictor
+from mosaic_ir.jobs.predict.class_filter import ClassFilter
 from mosaic_ir.jobs.predict.finds import HotFind, hotspots_in
-from mosaic_ir.jobs.predict.lists import list_names, write_lists
+from mosaic_ir.jobs.predict.lists import write_lists
+from mosaic_ir.jobs.predict.named_file import NamedFile
 from mosaic_ir.jobs.predict.outputs import Predicted, write_prediction
 from mosaic_ir.pair import Pair
-from mosaic_ir.report.page import Page, write_page
+from mosaic_ir.report.page import Page, ReportFrame, write_page
 from mosaic_ir.report.privacy import folder_hider
 from mosaic_ir.report.progress import say
 from mosaic_ir.results import Prediction
 from mosaic_ir.sources import Inputs, open_source
+from mosaic_ir.sources.pairing import Match
 
 VIDEO = "overlay.webm"
 
@@ -37,6 +42,7 @@ class PredictOptions:
     size: int | None = None
     tile: bool = True
     hotspots: float | None = None
+    classes: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.min_score <= 1:
@@ -56,47 +62,51 @@ def predict(
 ) -> list[Problem]:
     source = open_source(inputs)
     model = None if options.model == "none" else loading.load_model(options.model, device=device, size=options.size)
+    wanted = ClassFilter.of(options.classes, model)
     classes, hot = model.box_classes if model else (), options.hotspots is not None
-    fps = source.fps
+    threshold, fps = Threshold.of(options.hotspots, inputs, source), source.fps
     spool = VideoSpool(out, VIDEO) if fps else None
+    matches = {match.name: match for match in source.matches if not match.is_video}
 
     def process(pairs: list[Pair]) -> Iterator[Result]:
-        spots = [hotspots_in(pair, options.hotspots) if options.hotspots else None for pair in pairs]
-        return zip(_predictions(model, pairs, options), spots, strict=True)
+        spots = [hotspots_in(pair, threshold.delta_for(pair.thermal)) if hot else None for pair in pairs]
+        return zip(map(wanted.keep, _predictions(model, pairs, options)), spots, strict=True)
 
     def write(pair: Pair, result: Result) -> Predicted:
-        on_page = not fps or round((pair.time or 0) * fps) % max(1, round(fps)) == 0
         prediction, spots = result
-        return write_prediction(out, pair, prediction, hotspots=spots, spool=spool, on_page=on_page)
+        named = NamedFile.of(pair, matches.get(pair.name), inputs.side_by_side)
+        on_page = not fps or _starts_a_second(pair, fps, inputs)
+        return write_prediction(out, pair, prediction, hotspots=spots, named=named, spool=spool, on_page=on_page)
 
     settings = {"command": "predict"} | asdict(options) | model_settings(options.model) | input_settings(inputs)
-    files = [*[VIDEO] * bool(spool), *list_names(bool(classes), hot)]
-    finished = run_batch(
-        source,
-        out,
-        settings=settings,
-        process=process,
-        write=write,
-        record=Predicted,
-        files_of=lambda record: record.files,
-        summaries=[*files, "index.html"],
-        group=model.backend.batch if model else 1,
-        overwrite=overwrite,
-        resume=resume,
-    )
-    if finished is None:
-        return []
-    hide = folder_hider(source.files)
-    info = settings | {
-        "mask_classes": model.mask_classes if model else (),
-        "not_processed": [hide(problem.name) for problem in finished.problems],
-        "notes": [hide(note) for note in finished.notes],
-    }
-    write_lists(out, finished.records, classes, info, hot)
-    if spool and fps:
-        spool.finish((record.name for record in finished.records), fps)
-    page = _page(finished, options, files, bool(classes))
-    write_page(out, replace(page, inputs=source.files))
+    with output_folder(out, source.files, overwrite=overwrite, resume=resume) as folder:
+        finished = run_batch(
+            source,
+            folder,
+            settings=settings,
+            process=process,
+            write=write,
+            record=Predicted,
+            files_of=lambda record: record.files,
+            group=model.backend.batch if model else 1,
+        )
+        if finished is None:
+            return []
+        for note in threshold.notes({record.unit for record in finished.records if record.unit} if hot else set()):
+            say(f"note: {note}")
+            finished.notes.append(note)
+        hide = folder_hider(source.files)
+        info = settings | {
+            "mask_classes": model.mask_classes if model else (),
+            "not_processed": [hide(problem.name) for problem in finished.problems],
+            "notes": [hide(note) for note in finished.notes],
+        }
+        files = [*[VIDEO] * bool(spool), *write_lists(out, finished.records, classes, info, hot)]
+        if spool and fps:
+            times = [record.time or 0 for record in finished.records]
+            spool.finish((record.name for record in finished.records), fps, times)
+        page = _page(finished, options, threshold, files, matches)
+        write_page(out, replace(page, inputs=source.files))
     say(f"{', '.join(f'{key}: {value}' for key, value in page.facts.items())}. See {out / 'index.html'}")
     return finished.problems
 
@@ -107,15 +117,47 @@ def _predictions(model: Predictor | None, pairs: list[Pair], options: PredictOpt
     return [Prediction()] * len(pairs)
 
 
-def _page(finished: Finished[Predicted], options: PredictOptions, files: list[str], boxes: bool) -> Page:
+def _starts_a_second(pair: Pair, fps: float, inputs: Inputs) -> bool:
+    return ((pair.time or 0) - inputs.span[0] + 0.001) % 1 < 1 / fps  # files round their times to milliseconds
+
+
+def _page(
+    finished: Finished[Predicted],
+    options: PredictOptions,
+    threshold: Threshold,
+    files: list[str],
+    matches: Mapping[str, Match],
+) -> Page:
     counts: Counter[str] = Counter(Frames=0)
     for record in finished.records:
         counts.update(["Frames", *(mark.label for mark in record.marks or ())])
     facts: dict[str, object] = {**counts, "Model": Path(options.model).name}
-    if boxes:
+    if "detections.csv" in files:
         facts["Least score"] = f"{options.min_score:g}"
-    if options.hotspots is not None:
-        facts["Hot spots, warmer by"] = f"{options.hotspots:g}"
-    notes = [*finished.notes, *["The pictures below the video show one frame for each second."] * (VIDEO in files)]
-    frames = (record.frame for record in finished.records if record.frame)
-    return Page("Prediction", facts, frames, finished.problems, notes=notes, files=files)
+    if threshold.delta:
+        facts["Hot spots, warmer by"] = threshold.words
+    notes = [*finished.notes]
+    if VIDEO in files:
+        notes.append(
+            "The table and the pictures show one frame for each second. A click on one moves the player there."
+        )
+    return Page(
+        "Prediction",
+        facts,
+        _frames(finished.records, matches),
+        finished.problems,
+        notes=notes,
+        files=files,
+        ranks_boxes=True,
+    )
+
+
+def _frames(records: Iterable[Predicted], matches: Mapping[str, Match]) -> Iterator[ReportFrame]:
+    first = None
+    for record in records:
+        first = record.time if first is None else first
+        if record.frame and record.time is not None and first is not None:
+            yield replace(record.frame, seek=round(record.time - first + 0.002, 3))  # just inside the frame
+        elif record.frame:
+            names = [file.name for file in matches[record.name].files] if record.name in matches else []
+            yield replace(record.frame, sources=names)

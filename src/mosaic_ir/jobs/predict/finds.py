@@ -9,11 +9,11 @@ import numpy as np
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.findings import find_anomalies
 from mosaic_ir.findings.measurements import Measurement, measure_boxes
+from mosaic_ir.jobs.predict.named_file import Box, rounded
 from mosaic_ir.pair import Pair
 from mosaic_ir.report.drawing import Mark
+from mosaic_ir.report.readings import Reading, worded
 from mosaic_ir.results import Detections
-
-Box = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
@@ -23,10 +23,14 @@ class Find:
     score: float
     measured: Measurement | None
     band_boxes: dict[str, Box]  # in each band's own pixels, where those differ from the grid
+    file_box: Box | None = None  # in the named file's
 
     @property
     def mark(self) -> Mark:
-        return Mark(self.box, self.label, self.score, _worded(self.measured) if self.measured else "")
+        if not (measured := self.measured):
+            return Mark(self.box, self.label, self.score)
+        note = f"highest {worded(measured.highest, measured.unit)}, mean {worded(measured.mean, measured.unit)}"
+        return Mark(self.box, self.label, self.score, note)
 
 
 @dataclass(frozen=True)
@@ -34,10 +38,14 @@ class HotFind:
     box: Box
     measured: Measurement
     surroundings: float
+    reading: Reading | None = None
+    peak_xy: tuple[int, int] | None = None  # in the thermal band's own pixels
+    file_box: Box | None = None
 
     @property
     def mark(self) -> Mark:
-        return Mark(self.box, "hot spot", note=f"{_worded(self.measured)}, surroundings {self.surroundings:.1f}")
+        mean, around = (worded(value, self.measured.unit) for value in (self.measured.mean, self.surroundings))
+        return Mark(self.box, "hot spot", note=f"mean {mean}, surroundings {around}", reading=self.reading)
 
 
 def detections_in(pair: Pair, detections: Detections) -> list[Find]:
@@ -47,29 +55,22 @@ def detections_in(pair: Pair, detections: Detections) -> list[Find]:
     measured = measure_boxes(pair.thermal, in_thermal) if pair.thermal else [None] * len(boxes)
     bands = {"rgb": pair.boxes_to_rgb(boxes), "thermal": in_thermal} if pair.rig else {}
     return [
-        Find(_box(boxes[i]), name, round(float(score), 5), measured[i], {key: _box(bands[key][i]) for key in bands})
+        Find(
+            rounded(boxes[i]), name, round(float(score), 5), measured[i], {key: rounded(bands[key][i]) for key in bands}
+        )
         for i, (name, score) in enumerate(zip(detections.names, detections.scores, strict=True))
     ]
 
 
 def hotspots_in(pair: Pair, delta: float | None, views: np.ndarray | None = None) -> list[HotFind]:
+    """With no `delta`, the scene sets the threshold."""
     if pair.thermal is None:
         raise MosaicError("hot spots need a thermal band. Add --ir, or leave --hotspots out.")
-    return [
-        HotFind(
-            _box(pair.boxes_from_thermal(spot.box)[0]),
-            Measurement(spot.value, spot.mean, spot.unit),
-            spot.surroundings,
+    spots = []
+    for spot in find_anomalies(pair.thermal, delta, kinds=("hot",), views=views):
+        box, centre = map(rounded, pair.boxes_from_thermal([spot.box, [spot.x + 0.5, spot.y + 0.5] * 2]))
+        reading = Reading(centre[:2], spot.value, spot.delta, spot.unit, spot.severity)
+        spots.append(
+            HotFind(box, Measurement(spot.value, spot.mean, spot.unit), spot.surroundings, reading, (spot.x, spot.y))
         )
-        for spot in find_anomalies(pair.thermal, delta, kinds=("hot",), views=views)
-    ]
-
-
-def _box(xyxy: np.ndarray) -> Box:
-    left, top, right, bottom = (round(float(edge), 2) for edge in xyxy)
-    return left, top, right, bottom
-
-
-def _worded(measured: Measurement) -> str:
-    unit = "°C" if measured.unit == "celsius" else measured.unit
-    return f"highest {measured.highest:.1f} {unit}, mean {measured.mean:.1f}"
+    return spots

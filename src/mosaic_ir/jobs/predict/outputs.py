@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from mosaic_ir import fusion
 from mosaic_ir.batch.video_spool import VideoSpool
+from mosaic_ir.findings.sky import scene_levels
 from mosaic_ir.formats.images import write_image
 from mosaic_ir.geometry import SizeHW
 from mosaic_ir.jobs.predict.finds import Find, HotFind, detections_in
+from mosaic_ir.jobs.predict.named_file import NamedFile
 from mosaic_ir.pair import Pair
-from mosaic_ir.report.drawing import Mark, Tint, annotate, heat_picture, shrink
-from mosaic_ir.report.frames import PICTURE_SIDE, ReportFrame, write_frame
+from mosaic_ir.report.colours import palette_colours
+from mosaic_ir.report.drawing import Mark, Scale, Tint, annotate, heat_picture, shrink, tints_of
+from mosaic_ir.report.frames import PICTURE_SIDE, THERMAL, ReportFrame, write_frame
 from mosaic_ir.results import Prediction
-from mosaic_ir.thermal import Radiometry, to_display
+from mosaic_ir.thermal import Radiometry, Unit, to_display
 
 
 @dataclass(frozen=True)
@@ -26,12 +31,13 @@ class Predicted:
     time: float | None
     skew: float
     frozen: bool
-    size_hw: SizeHW
+    size_hw: SizeHW  # of the named file
     radiometry: Radiometry | None
     detections: list[Find] | None  # None where none were looked for
     hotspots: list[HotFind] | None
     files: list[str] = field(default_factory=list)
     frame: ReportFrame | None = None  # for the page
+    unit: Unit | None = None
 
     @property
     def marks(self) -> list[Mark] | None:
@@ -46,59 +52,74 @@ def write_prediction(
     prediction: Prediction,
     *,
     hotspots: list[HotFind] | None = None,
+    named: NamedFile | None = None,
     fused: np.ndarray | None = None,
+    tints: Mapping[str, Tint] | None = None,
     spool: VideoSpool | None = None,
     on_page: bool = True,
 ) -> Predicted:
-    """Write the mask, the saliency map, the overlay (to `spool`, if given) and the page's pictures."""
-    record = Predicted(
-        pair.name,
-        pair.file_name or f"{pair.name}.png",
-        pair.time,
-        pair.capture.skew,
-        pair.capture.frozen,
-        pair.size_hw,
-        pair.thermal.radiometry if pair.thermal else None,
-        None if prediction.detections is None else detections_in(pair, prediction.detections),
-        hotspots,
-    )
-    pictures, tints = {}, {}
-    if prediction.mask is not None:
-        pictures[f"masks/{pair.name}.png"] = prediction.mask
-        tints["Masks"] = Tint.of_mask(prediction.mask, prediction.mask_classes)
-    if prediction.saliency is not None:
-        pictures[f"saliency/{pair.name}.png"] = grey = (prediction.saliency * 255 + 0.5).astype(np.uint8)
-        tints["Saliency"] = Tint.of_saliency(grey)
+    """Write the mask, the saliency map, the overlay (to `spool`, if given) and the page's pictures.
 
+    `tints` are shown in the page besides the prediction's own.
+    """
+    named, own_tints = named or NamedFile.of(pair), tints_of(prediction)
+    record = _record(pair, prediction, hotspots, named)
     grid = pair.aligned()
-    display = to_display(grid.thermal.values, grid.thermal.levels) if grid.thermal else None
-    bands = [annotate(band, record.marks or (), tints.values()) for band in (grid.rgb, display) if band is not None]
+    levels = scene_levels(pair.thermal) if pair.thermal and pair.thermal.measured else None
+    display = to_display(grid.thermal.values, levels or grid.thermal.levels) if grid.thermal else None
+    pictures = {
+        f"masks/{pair.name}.png": prediction.mask,
+        f"saliency/{pair.name}.png": own_tints["Saliency"].indices if "Saliency" in own_tints else None,
+    }
+    if named.is_written:
+        pictures[named.name] = display if grid.rgb is None else grid.rgb
+    scale = Scale(palette_colours("white-hot"), levels, pair.thermal.unit) if levels and pair.thermal else None
+    bands = [
+        annotate(band, record.marks or (), own_tints.values(), its_scale)
+        for band, its_scale in ((grid.rgb, None), (display, scale))
+        if band is not None
+    ]
     overlay = np.concatenate(bands, axis=0 if pair.size_hw[1] > 2 * pair.size_hw[0] else 1)
     if spool:
         spool.add(pair.name, overlay)
     else:
         pictures[f"overlays/{pair.name}.jpg"] = shrink(overlay, 8 * PICTURE_SIDE)  # JPEG ends at 65,500 pixels
+    files = []
     for name, picture in pictures.items():
-        write_image(out / name, picture)
+        if picture is not None:
+            write_image(out / name, picture)
+            files.append(name)
     if not on_page:
-        return replace(record, files=[*pictures])
+        return replace(record, files=files)
 
     layers = {} if grid.rgb is None else {"Visible": grid.rgb}
     if display is not None:
-        layers["Thermal"] = heat_picture(display)
+        layers[THERMAL] = heat_picture(display)
     if len(layers) == 2:
         layers["Fused"] = fusion.fuse(grid) if fused is None else fused
-    frame = write_frame(
-        out, pair.name, layers, thermal=pair.thermal, marks=record.marks, tints=tints, notes=_notes(record)
+    shown: dict[str, Any] = {"marks": record.marks, "tints": {**own_tints, **(tints or {})}, "notes": _notes(record)}
+    frame = write_frame(out, pair.name, layers, thermal=pair.thermal, levels=levels, **shown)
+    return replace(record, files=[*files, *frame.files], frame=frame)
+
+
+def _record(pair: Pair, prediction: Prediction, hotspots: list[HotFind] | None, named: NamedFile) -> Predicted:
+    detections = None if prediction.detections is None else detections_in(pair, prediction.detections)
+    return Predicted(
+        pair.name,
+        named.name,
+        pair.time,
+        pair.capture.skew,
+        pair.capture.frozen,
+        named.size_hw,
+        pair.thermal.radiometry if pair.thermal else None,
+        detections and [replace(find, file_box=named.box(pair, find.box)) for find in detections],
+        hotspots and [replace(spot, file_box=named.box(pair, spot.box)) for spot in hotspots],
+        unit=pair.thermal.unit if pair.thermal else None,
     )
-    return replace(record, files=[*pictures, *frame.files], frame=frame)
 
 
 def _notes(record: Predicted) -> list[str]:
     notes = [] if record.time is None else [f"At {record.time:.2f} s."]
     if record.frozen:
         notes.append("The thermal camera is frozen here: it repeats an earlier frame.")
-    if used := record.radiometry:
-        whose = "overridden" if used.overridden else "as in the file"
-        notes.append(f"Emissivity {used.emissivity:.2f}, reflected temperature {used.reflected:.1f} °C ({whose}).")
-    return notes
+    return [*notes, *filter(None, [record.radiometry and record.radiometry.method])]  # type: ignore[list-item]

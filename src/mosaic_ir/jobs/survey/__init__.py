@@ -1,56 +1,139 @@
-"""`mosaic survey`: from a camera's card to a ranked list of findings and a report."""
+"""`mosaic survey`: from a camera's card to a ranked list of findings, a report and a map."""
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, replace
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
+from mosaic_ir.batch.folder import output_folder
+from mosaic_ir.batch.journal import START_AGAIN, Journal
 from mosaic_ir.batch.runner import run_batch
-from mosaic_ir.batch.settings import input_settings
+from mosaic_ir.batch.settings import input_settings, model_settings
+from mosaic_ir.batch.threshold import Threshold
 from mosaic_ir.errors import MosaicError, Problem
-from mosaic_ir.findings import Finding, find_anomalies
-from mosaic_ir.findings.finding import Entry
-from mosaic_ir.jobs.survey.frames import SurveyedFrame, write_surveyed
+from mosaic_ir.formats.writing import STATE, write_bytes
+from mosaic_ir.inference import loading
+from mosaic_ir.jobs.survey.edits import Edits, read_edits
+from mosaic_ir.jobs.survey.frames import Seen, SurveyedFrame, search, write_surveyed
+from mosaic_ir.jobs.survey.outputs import Summary, write_outputs
+from mosaic_ir.jobs.survey.site import SiteOptions
 from mosaic_ir.pair import Pair
-from mosaic_ir.report.page import Page, write_page
+from mosaic_ir.report.privacy import folder_hider
+from mosaic_ir.report.progress import say
 from mosaic_ir.sources import Inputs, open_source
+
+PDF_FINDINGS = 30
+_SUMMARY = f"{STATE}/survey.json"
+_ONLY_A_PICTURE = (
+    "it is shown but was not searched, since it holds no measured values. Use the camera's radiometric files."
+)
 
 
 @dataclass(frozen=True)
 class SurveyOptions:
     delta: float | None = None
     model: str = "none"
-    control: Path | None = None
-    positions: bool = True
+    min_score: float = 0.5
+    site: SiteOptions = field(default_factory=SiteOptions)
+    edits: Path | None = None
+    pdf_findings: int | None = None  # None: as before, or else PDF_FINDINGS
+
+    def __post_init__(self) -> None:
+        if self.delta is not None and not 0 < self.delta < float("inf"):
+            raise MosaicError(f"--delta takes a difference above 0, such as 5 degrees, not {self.delta:g}.")
 
 
 def survey(
-    inputs: Inputs, out: Path, options: SurveyOptions, *, overwrite: bool = False, resume: bool = False
+    inputs: Inputs,
+    out: Path,
+    options: SurveyOptions,
+    *,
+    device: str = "auto",
+    overwrite: bool = False,
+    resume: bool = False,
 ) -> list[Problem]:
-    source = open_source(inputs)
+    options.site.check()
+    edits = options.edits and read_edits(options.edits)
+    source = open_source(inputs, must_align=False)
+    threshold = Threshold.of(options.delta, inputs, source)
+    model = None if options.model == "none" else loading.load_model(options.model, device=device)
+    if model and not model.box_classes:
+        raise MosaicError(
+            f"{options.model} detects no objects, so it has nothing to add to a survey. Try --model street."
+        )
+    sources = {match.name: [file.name for file in match.files] for match in source.matches}
 
-    def search(pair: Pair) -> list[Finding]:
-        if pair.thermal is None:
-            raise MosaicError("it has no thermal band.")
-        return find_anomalies(pair.thermal, options.delta) if pair.thermal.measured else []
+    def process(pairs: list[Pair]) -> Iterator[list[Seen] | None]:
+        for pair in pairs:
+            found = model.predict(pair, min_score=options.min_score).detections if model else None
+            yield search(pair, threshold.delta_for(pair.thermal), found)
 
-    finished = run_batch(
-        source,
-        out,
-        settings={"command": "survey"} | asdict(options) | input_settings(inputs),
-        process=lambda pairs: map(search, pairs),
-        write=lambda pair, findings: write_surveyed(out, pair, findings),
-        record=SurveyedFrame,
-        files_of=lambda frame: frame.shown.files,
-        summaries=["index.html"],
-        overwrite=overwrite,
-        resume=resume,
-    )
-    if finished is None:
-        return []
-    frames = list(finished.records)
-    entries = [Entry(frame.name, finding) for frame in frames for finding in frame.findings]
-    entries.sort(key=lambda entry: -entry.finding.severity)
-    entries = [replace(entry, number=number) for number, entry in enumerate(entries, start=1)]
-    write_page(out, Page("Thermal survey", {"Findings": len(entries)}, [frame.shown for frame in frames]))
-    return finished.problems
+    settings = {"command": "survey", "delta": options.delta, "the unit of delta": threshold.unit}
+    settings |= {"min_score": options.min_score, "positions": options.site.positions}
+    with output_folder(out, source.files, overwrite=overwrite, resume=resume) as folder:
+        finished = run_batch(
+            source,
+            folder,
+            settings=settings | model_settings(options.model) | input_settings(inputs),
+            process=process,
+            write=lambda pair, seen: write_surveyed(out, pair, seen, sources.get(pair.name, ()), options.site),
+            record=SurveyedFrame,
+            files_of=lambda frame: frame.files,
+        )
+        if finished is None:
+            return []
+        frames = {frame.name: frame for frame in finished.records}
+        problems = [
+            *finished.problems,
+            *(Problem(name, _ONLY_A_PICTURE) for name in frames if frames[name].seen is None),
+        ]
+        hide, units = folder_hider(source.files), {frame.shown.unit for frame in frames.values() if frame.shown.unit}
+        earlier = _read_summary(out) if (out / _SUMMARY).exists() else None
+        summary = Summary(
+            [Problem(hide(problem.name), hide(problem.reason)) for problem in problems],
+            [*map(hide, finished.notes), *threshold.notes(units)],
+            threshold.words,
+            options.site.positions,
+            options.site.fov,
+            earlier.pages if earlier else PDF_FINDINGS,
+            earlier.edits if earlier else Edits(format_version=1),
+        )
+        for note in threshold.notes(units):
+            say(f"note: {note}")
+        _publish(out, frames, summary, edits, options)
+    return problems
+
+
+def apply_edits(out: Path, options: SurveyOptions) -> None:
+    """Write the lists, the page and the PDF of a finished survey again."""
+    if replace(options, edits=None, pdf_findings=None) != SurveyOptions():
+        raise MosaicError("without the card, only --edits and --pdf-findings can be given. Name the card too.")
+    edits = options.edits and read_edits(options.edits)
+    if not (out / _SUMMARY).exists():
+        raise MosaicError(f"{out} holds no finished survey. Give the folder that `mosaic survey` wrote as -o.")
+    with output_folder(out, resume=True):
+        summary = _read_summary(out)
+        site = SiteOptions(summary.positions, fov=summary.fov, reuse=True)
+        frames = {frame.name: frame for frame in Journal(out, SurveyedFrame)}
+        _publish(out, frames, summary, edits, replace(options, site=site))
+
+
+def _publish(
+    out: Path, frames: Mapping[str, SurveyedFrame], summary: Summary, edits: Edits | None, options: SurveyOptions
+) -> None:
+    summary = replace(summary, edits=edits or summary.edits, pages=options.pdf_findings or summary.pages)
+    summary.edits.check(frames)
+    page = write_outputs(out, frames, summary, options.site)
+    write_bytes(out / _SUMMARY, json.dumps(TypeAdapter(Summary).dump_python(summary)).encode())
+    say(f"{page.facts['Frames']} frame(s). Findings: {page.facts['Findings']}. See {out / 'index.html'} and report.pdf")
+
+
+def _read_summary(out: Path) -> Summary:
+    try:
+        return TypeAdapter(Summary).validate_python(json.loads((out / _SUMMARY).read_bytes()))
+    except ValueError as error:
+        raise MosaicError(f"{out / _SUMMARY} is damaged. {START_AGAIN}") from error

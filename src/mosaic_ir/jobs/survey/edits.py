@@ -1,0 +1,103 @@
+"""What the inspector changed in the page: the file that it saves, and the spots that it adds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from mosaic_ir.errors import MosaicError
+from mosaic_ir.formats.images import read_file
+from mosaic_ir.jobs.survey.frames import Seen, SurveyedFrame
+from mosaic_ir.mapping.sightings import SPOT
+from mosaic_ir.report.colours import PALETTES
+from mosaic_ir.report.values import read_values
+
+_GAP, _REACH = 5, 10  # pixels: the square ring that is a spot's surroundings, as in templates/edits.js
+_Line = Annotated[str, Field(max_length=200)]
+
+
+class FindingEdit(BaseModel):
+    frame: str
+    kind: str
+    x: int
+    y: int
+    dismissed: bool = False
+    note: str = Field("", max_length=2000)
+
+    @property
+    def key(self) -> tuple[str, str, int, int]:
+        return self.frame, self.kind, self.x, self.y
+
+
+class Span(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+    frame: str
+    levels: tuple[float, float]
+
+
+class Edits(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    format_version: Literal[1]
+    changed: int = 0  # milliseconds since 1970; the page shows the later of these edits and those that it holds
+    title: _Line = ""
+    client: _Line = ""
+    inspector: _Line = ""
+    comment: str = Field("", max_length=5000)
+    palette: str = PALETTES[0]
+    spans: list[Span] = []
+    findings: list[FindingEdit] = []
+
+    @model_validator(mode="after")
+    def _is_drawable(self) -> Edits:
+        if self.palette not in PALETTES:
+            raise ValueError(f"the palette must be one of {', '.join(PALETTES)}")
+        if any(span.levels[0] >= span.levels[1] for span in self.spans):
+            raise ValueError("a span's levels must rise")
+        return self
+
+    def check(self, frames: Mapping[str, SurveyedFrame]) -> None:
+        """Nothing that the inspector wrote may be dropped in silence."""
+        known = {seen.key for frame in frames.values() for seen in frame.seen or ()}
+        for edit in self.findings:
+            if edit.frame not in frames:
+                raise MosaicError(
+                    f"the edits name the frame {edit.frame}, which this survey lacks. Check -o and --edits."
+                )
+            height, width = frames[edit.frame].shown.size_hw
+            if not (0 <= edit.x < width and 0 <= edit.y < height if edit.kind == SPOT else edit.key in known):
+                raise MosaicError(
+                    f"the edits name a {edit.kind} finding at {edit.x}, {edit.y} of {edit.frame}, which this survey "
+                    "lacks. Use the options that the edited survey had."
+                )
+
+
+def read_edits(path: Path) -> Edits:
+    try:
+        return Edits.model_validate_json(read_file(path).decode("utf-8-sig", "replace"))
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}".removeprefix(": ")
+        raise MosaicError(f"{path} holds no edits of a survey ({cause}). Give the file that the page saved.") from error
+
+
+def measure_spot(out: Path, frame: SurveyedFrame, x: int, y: int) -> Seen:
+    """From the report's own values, so that the card is not needed."""
+    spot = Seen(frame.name, SPOT, x, y, (x, y, x + 1, y + 1))
+    if frame.shown.values is None:
+        return spot
+    values = read_values(out / frame.shown.values).values
+    row, column = ((np.array([y, x]) + 0.5) * values.shape / frame.shown.size_hw).astype(int)
+    top, left = max(0, row - _REACH), max(0, column - _REACH)
+    around = values[top : row + _REACH + 1, left : column + _REACH + 1]
+    down, across = np.indices(around.shape)
+    ring = np.sort(
+        around[(np.maximum(abs(down + top - row), abs(across + left - column)) > _GAP) & np.isfinite(around)]
+    )
+    if np.isnan(value := float(values[row, column])):
+        return spot
+    delta = value - float(ring[len(ring) // 2]) if ring.size else None
+    return Seen(frame.name, SPOT, x, y, spot.box, abs(delta or 0), value, delta)
