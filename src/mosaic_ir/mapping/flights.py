@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -17,8 +18,10 @@ from mosaic_ir.mapping.utm import Zone
 Flight = list[FlightFrame]  # in the order of capture
 
 MOST_TILT = 30.5  # degrees from straight down
+PAUSE_SECONDS = 20
 LANDING_SECONDS = 120  # a longer pause ends a flight
 BATTERY_SECONDS = 1800  # within this, a flight over fresh ground next to the last one continues its map
+SAME_GROUND = 0.2  # frame lengths
 FEWEST_FRAMES = 3
 
 
@@ -66,9 +69,23 @@ def groups_of(count: int, pairs: np.ndarray) -> np.ndarray:
 
 
 def _cut_at_pauses(frames: Flight) -> list[Flight]:
+    """At a landing, and at a shorter pause after which the drone flies the same site again."""
     steps = np.diff([frame.seconds or 0 for frame in frames])
-    cuts = np.flatnonzero(steps > max(LANDING_SECONDS, 5 * np.median(steps))) + 1 if len(steps) else []
-    return [frames[start:end] for start, end in zip([0, *cuts], [*cuts, len(frames)], strict=True)]
+    pauses = np.flatnonzero(steps > max(PAUSE_SECONDS, 5 * np.median(steps))) + 1 if len(steps) else []
+    sorties: list[Flight] = []
+    for start, end in pairwise([0, *pauses, len(frames)]):
+        part = frames[start:end]
+        if sorties and steps[start - 1] < LANDING_SECONDS and not _repeats(sorties[-1], part):
+            sorties[-1] += part
+        else:
+            sorties.append(part)
+    return sorties
+
+
+def _repeats(earlier: Flight, later: Flight) -> bool:
+    if min(len(earlier), len(later)) < 20:
+        return False
+    return all(np.median(_apart(*order)) < SAME_GROUND for order in ((earlier, later), (later, earlier)))
 
 
 def _path(frames: Flight) -> tuple[np.ndarray, float]:
@@ -143,6 +160,14 @@ def _sites(frames: Flight) -> list[Flight]:
 def _continues(earlier: Flight, later: Flight) -> bool:
     if (later[0].seconds or 0) - (earlier[-1].seconds or 0) > BATTERY_SECONDS:
         return False
-    places, length = _path(earlier + later)
-    apart = KDTree(places[: len(earlier)]).query(places[len(earlier) :])[0]
-    return bool(apart.min() < length and (np.median(apart) > 0.3 * length or len(later) < FEWEST_FRAMES))
+    apart = _apart(earlier, later)
+    if len(later) < FEWEST_FRAMES:
+        return bool(apart.min() < 1)
+    same_scale = 0.75 < _path(later)[1] / _path(earlier)[1] < 1.33
+    return bool(apart.min() < 1 and np.median(apart) > SAME_GROUND and same_scale)
+
+
+def _apart(these: Flight, those: Flight) -> np.ndarray:
+    """From each of those to the nearest of these, in frame lengths."""
+    places, length = _path(these + those)
+    return KDTree(places[: len(these)]).query(places[len(these) :])[0] / length

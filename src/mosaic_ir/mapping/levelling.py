@@ -82,9 +82,12 @@ def _overlap(
     in_a = project(resizing(_SAMPLES_HW, size_hw), pixel_grid(_SAMPLES_HW)).reshape(-1, 2)
     both = np.array([in_a, b.to_pixels(a.to_ground(in_a))])
     both = project(resizing(size_hw, THUMBNAIL_HW), both[:, b.lens.margin(both[1]) > 0])
+    pictures = [thumbnails[index] for index in pair]
+    if "position" in (a.basis, b.basis):  # they may be a row of modules apart, so only broad levels compare
+        pictures = [cv2.GaussianBlur(picture, (0, 0), 2) for picture in pictures]
+        both = both[:, ((both > 2) & (both < np.subtract(THUMBNAIL_HW[::-1], 3))).all(axis=(0, 2))]
     first, second = (
-        map_coordinates(thumbnails[index], xy.T[::-1], order=1, cval=np.nan)
-        for index, xy in zip(pair, both, strict=True)
+        map_coordinates(picture, xy.T[::-1], order=1, cval=np.nan) for picture, xy in zip(pictures, both, strict=True)
     )
     known = np.isfinite(first - second)
     terms = _basis(both[:, known], THUMBNAIL_HW)

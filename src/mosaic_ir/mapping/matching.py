@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -14,6 +14,7 @@ from mosaic_ir.mapping.camera import View
 WORKING_SIDE = 400  # SIFT doubles it
 MOST_KEYPOINTS = 700
 TWIN_LIKENESS = 0.95  # cosine of descriptors
+REPEATING = 0.5  # a frame with a larger share of twins shows a pattern
 RATIO = 0.8
 FEWEST_TIES = 10
 TIES = 24  # kept of each link
@@ -24,6 +25,7 @@ _SECTORS = 8
 class Keypoints:
     xy: np.ndarray  # (N, 2) in the frame's pixels
     codes: np.ndarray  # (N, 128) uint8: RootSIFT, times 512
+    repeating: bool = False  # the frame shows a pattern
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,17 +57,33 @@ def find_keypoints(values: np.ndarray) -> Keypoints:
     filled = values if known.all() else np.where(known, values, values[known].mean() if known.any() else 0)
     small = cv2.resize(filled - filled.mean(), None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
     detail = small - cv2.blur(small, (25, 25))
+    keypoints, twins = _detect(detail, shrink)
+    if twins <= REPEATING:
+        return keypoints
+    return replace(_detect(_without_repeats(detail), shrink)[0], repeating=True)
+
+
+def _without_repeats(detail: np.ndarray) -> np.ndarray:
+    """A pattern's energy lies in a few peaks of the spectrum. Cutting them leaves what differs from place to place."""
+    spectrum = np.fft.fft2(detail)
+    strength = np.log(np.abs(spectrum) + 1e-9).astype(np.float32)
+    usual = cv2.blur(np.pad(strength, 10, "wrap"), (21, 21))[10:-10, 10:-10]
+    return np.fft.ifft2(spectrum * np.exp(-2 * (strength - usual - 0.7).clip(0))).real.astype(np.float32)
+
+
+def _detect(detail: np.ndarray, shrink: float) -> tuple[Keypoints, float]:
+    """The keypoints without a twin, and the share of those with one."""
     contrast = cv2.blur(np.abs(detail), (41, 41))  # evened out, or one hot roof would take every keypoint
     picture = (128 + 35 * detail / (contrast + 0.3 * np.median(contrast) + 1e-9)).clip(0, 255).astype(np.uint8)
     found, codes = cv2.SIFT.create(MOST_KEYPOINTS, contrastThreshold=0.03).detectAndCompute(picture, None)
     if not found:
-        return Keypoints(np.zeros((0, 2), np.float32), np.zeros((0, 128), np.uint8))
+        return Keypoints(np.zeros((0, 2), np.float32), np.zeros((0, 128), np.uint8)), 0.0
     xy = (np.asarray(cv2.KeyPoint.convert(found)) + 0.25) * shrink - 0.5  # SIFT's own doubling adds a quarter pixel
     codes = np.sqrt(codes / codes.sum(axis=1, keepdims=True).clip(1))
     first, second = np.nonzero(codes @ codes.T > TWIN_LIKENESS)
     unique = np.ones(len(xy), bool)
     unique[first[np.abs(xy[first] - xy[second]).max(axis=1) > 3 * shrink]] = False
-    return Keypoints(xy[unique], np.rint(codes[unique] * 512).clip(0, 255).astype(np.uint8))
+    return Keypoints(xy[unique], np.rint(codes[unique] * 512).clip(0, 255).astype(np.uint8)), 1 - unique.mean()
 
 
 def link_pair(pair: tuple[int, int], views: Sequence[View], keypoints: Sequence[Keypoints]) -> Link | None:
@@ -80,6 +98,8 @@ def link_pair(pair: tuple[int, int], views: Sequence[View], keypoints: Sequence[
     similarity, agree = cv2.estimateAffinePartial2D(on_b, on_a, ransacReprojThreshold=slack, maxIters=500)
     if similarity is None or not 0.6 < np.hypot(*similarity[:, 0]) < 1.6:
         return None
+    if agree.mean() < (0.8 if any(keypoints[index].repeating for index in pair) else 0.3):
+        return None  # the rest speak for other shifts, and on a pattern one of those may be the true one
     xy = xy[:, agree.ravel() > 0]
     xy = xy[:, np.unique(np.rint(xy[0] / 2), axis=0, return_index=True)[1]]  # SIFT gives a point once for each angle
     if xy.shape[1] < FEWEST_TIES:

@@ -14,38 +14,56 @@ from mosaic_ir.mapping.matching import Link
 
 COARSE_TO_FINE = (100, 50, 20, 10, 5, 3)  # pixels
 FINE = (3, 3, 3)
-FEWEST_JOINED = 4  # frames; fewer are held by little more than their own positions
+FEWEST_JOINED = 4  # frames; among fewer, a false link would not show
 
 
 def adjust(recorded: Sequence[View], links: Sequence[Link]) -> tuple[Adjustment, list[Link]]:
     """The solved adjustment, and the links that it rests on."""
-    adjustment = Adjustment(recorded)
-    if not links:
-        return adjustment, []
-    _correct_gross_errors(adjustment, links)
-    links = _near_recorded(adjustment.views(), links)
-    adjustment.solve(links, COARSE_TO_FINE)
-    if links:
-        misfits = adjustment.misfits(links)
-        limit = max(4 * float(np.median(misfits)), 0.01 * recorded[0].lens.half_diagonal)
-        links = [link for link, misfit in zip(links, misfits, strict=True) if misfit < limit]
-    adjustment.solve(links, FINE)
-    return adjustment, links
+    for trust_record in (False, True):
+        adjustment, kept = Adjustment(recorded), list(links)
+        if kept:
+            if not trust_record:
+                _correct_gross_errors(adjustment, kept)
+            kept = _near_recorded(adjustment.views(), kept)
+        if kept:
+            adjustment.solve(kept, COARSE_TO_FINE)
+            kept = _sound(adjustment, kept)
+        linked = _group_sizes(len(recorded), kept) > 1
+        if linked.mean() >= 0.25:  # fewer frames may not overrule the record of all
+            break
+    if not kept:
+        return Adjustment(recorded), []
+    adjustment.poses[~linked] = adjustment.shared
+    adjustment.solve(kept, FINE)
+    return adjustment, kept
 
 
 def placed_views(adjustment: Adjustment, links: Sequence[Link]) -> list[View]:
     """With the misfit of each frame that matches hold in place."""
-    views, pairs = adjustment.views(), np.array([link.frames for link in links], int).reshape(-1, 2)
-    groups = groups_of(len(views), pairs)
-    sizes = np.bincount(groups)[groups]
-    squares = np.bincount(pairs.ravel(), np.repeat(adjustment.misfits(links) ** 2, 2), len(views))
-    misfits = np.sqrt(squares / np.bincount(pairs.ravel(), minlength=len(views)).clip(1)).clip(1)
-    for index, (view, size) in enumerate(zip(views, sizes, strict=True)):
-        if size >= max(2, min(FEWEST_JOINED, len(views))):
+    views, ends = adjustment.views(), np.array([link.frames for link in links], int).ravel()
+    squares = np.bincount(ends, np.repeat(adjustment.misfits(links) ** 2, 2), len(views))
+    misfits = np.sqrt(squares / np.bincount(ends, minlength=len(views)).clip(1)).clip(1)
+    for index, (view, size) in enumerate(zip(views, _group_sizes(len(views), links), strict=True)):
+        if size > 1:
             adrift = 0 if 2 * size > len(views) else RECEIVER_NOISE / np.sqrt(size)  # from the other groups
             misfit = float(np.hypot(misfits[index] * view.metres_per_pixel, adrift))
             views[index] = replace(view, misfit=misfit, bias=float(np.hypot(view.bias, TILT_ERROR / 2 * view.height)))
     return views
+
+
+def _group_sizes(count: int, links: Sequence[Link]) -> np.ndarray:
+    """For each frame, how many frames the links join it to, itself included."""
+    groups = groups_of(count, np.array([link.frames for link in links]))
+    return np.bincount(groups)[groups]
+
+
+def _sound(adjustment: Adjustment, links: Sequence[Link]) -> list[Link]:
+    """The links that the others bear out."""
+    misfits, count = adjustment.misfits(links), len(adjustment.poses)
+    limit = np.clip(4 * np.median(misfits), *(share * adjustment.lens.half_diagonal for share in (0.01, 0.04)))
+    links = [link for link, misfit in zip(links, misfits, strict=True) if misfit < limit]
+    sizes = _group_sizes(count, links)
+    return [link for link in links if sizes[link.frames[0]] >= min(FEWEST_JOINED, count)]
 
 
 def _baselines(views: Sequence[View], links: Sequence[Link]) -> tuple[np.ndarray, np.ndarray]:

@@ -136,7 +136,7 @@ class _Cluster:
 
 
 def _joined(clusters: list[_Cluster]) -> list[_Cluster]:
-    """In rounds. Each cluster tries only its nearest few, so a thing in a thousand frames costs no more than its share."""
+    """In rounds. Each cluster tries only its nearest few, so a long hover costs no more for each frame."""
     while len(clusters) > 1:
         centres = np.array([cluster.centre for cluster in clusters])
         distances, others = KDTree(centres).query(centres, min(_NEIGHBOURS, len(clusters)))

@@ -40,7 +40,7 @@ class Removed:
 
     @property
     def caption(self) -> str:
-        return f"Drift of each frame, in the order of capture: {min(self.drift):+.1f} to {max(self.drift):+.1f} {self.unit}"
+        return f"Drift, frame by frame: {min(self.drift):+.1f} to {max(self.drift):+.1f} {self.unit}"
 
     def curve(self, width: float, height: float) -> list[Point]:
         down = (max(self.drift) - np.array(self.drift)) / (np.ptp(self.drift) or 1) * height
