@@ -1,4 +1,4 @@
-"""What both makers' conversions to degrees share: the settings that a user may override, and the air's water."""
+"""What both makers' conversions to degrees share, above all, the settings that a user may override."""
 
 from __future__ import annotations
 
@@ -71,3 +71,11 @@ def convert_counts(counts: np.ndarray, convert: Callable[[np.ndarray], np.ndarra
     """`convert(counts)` as float32. A frame has far fewer values than pixels, so each is worked out once."""
     lowest = counts.min()
     return convert(np.arange(int(lowest), int(counts.max()) + 1)).astype(np.float32).take(counts - lowest)
+
+
+def saturation_note(celsius: np.ndarray) -> str:
+    """Noise keeps a real hot surface from being flat, so a patch at one highest value is the sensor's limit."""
+    highest = np.fmax.reduce(celsius, axis=None)
+    if highest > 100 and np.count_nonzero(celsius == highest) >= 9:
+        return "The hottest pixels are at the top of the camera's range, so they may be hotter than stated."
+    return ""

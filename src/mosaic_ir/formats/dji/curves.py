@@ -20,7 +20,12 @@ from mosaic_ir.formats.radiometry import KELVIN
 _CURVE_POINTS = 1 << 14
 _RANGES = {"emissivity": (0.1, 1), "reflected": (-40, 500), "distance": (1, 25), "humidity": (20, 100)}
 _DEFAULTS = Settings(emissivity=1, reflected=23, distance=5, humidity=70)  # the SDK's, for every H20T and XT S file
-_CLOSE = "within 0.3 K of DJI's SDK below 60 °C, and 0.5% above"
+_ACCURACY = "within 0.6 K of DJI's SDK below 60 °C, and 1% above"
+_EARLY_GIRP, _LATER_GIRP = (0, 53.5, 82.9), (0, 53.5, 84.4)
+_EARLY_TO_LATER = (  # signal and kelvin, from a file of each kind
+    (5320, 5900, 6500, 7100, 7750, 9100, 9700, 10300, 11000, 11650, 12350, 12580),
+    (0, 1, 1.45, 1.1, 0, -0.7, -1.35, -1.55, -1.05, 0, 2.2, 0),
+)
 
 
 def h20t_formula(file: RJpeg) -> Formula:
@@ -39,7 +44,7 @@ def h20t_formula(file: RJpeg) -> Formula:
         air = (1 + (far_square * short**2 + far_linear * short) / 1e5) * (1 + (floor(settings.humidity) - 70) / 448)
         return (sensitivity / 316 * (counts - shutter_count) + at_shutter) / air
 
-    return curve.formula(signal, _DEFAULTS, _RANGES, _CLOSE)
+    return curve.formula(signal, _DEFAULTS, _RANGES)
 
 
 def xts_formula(file: RJpeg) -> Formula:
@@ -64,12 +69,18 @@ def xts_formula(file: RJpeg) -> Formula:
     def signal(counts: np.ndarray, settings: Settings) -> np.ndarray:
         return (field(1186, 100) * (counts - zero_count) + at_shutter) * _dryness(settings)
 
-    ranges = {name: limits for name, limits in _RANGES.items() if name != "distance"}  # it changes nothing in the SDK
-    return curve.formula(signal, _DEFAULTS._replace(distance=None), ranges, _CLOSE, added_emissivity=0.01)
+    # In the SDK, distance changes nothing for this camera, and reflected temperatures over 100 go wrong.
+    ranges = {"emissivity": (0.1, 1), "reflected": (-40, 100), "humidity": (20, 100)}
+    return curve.formula(signal, _DEFAULTS._replace(distance=None), ranges, in_percent=True)
 
 
 def girp_formula(file: RJpeg) -> Formula:
     curve = _Curve(file.calibration)
+    # The SDK has a curve of its own for these files: the one that later firmware writes.
+    landmarks = tuple(curve.celsius[[3000, 5000, 6656]].tolist())
+    _require(landmarks in (_EARLY_GIRP, _LATER_GIRP))
+    if landmarks == _EARLY_GIRP:
+        curve.celsius += np.interp(np.arange(_CURVE_POINTS), *_EARLY_TO_LATER)
     humidity, decimetres, emissivity, reflected = struct.unpack_from("<4x4h", file.settings)
     gain_square, gain_linear, gain, square, linear, constant = struct.unpack_from("<2ih2ih", file.settings, 240)
     sensitivity, zero, at_shutter = struct.unpack_from("<hih", file.settings, 260)
@@ -83,32 +94,36 @@ def girp_formula(file: RJpeg) -> Formula:
 
     recorded = Settings(emissivity / 100, reflected / 10, decimetres / 10, humidity)
     ranges = {**_RANGES, "emissivity": (0.5, 1)}  # the SDK takes anything lower for 0.5
-    accuracy = "within 0.3 K of DJI's SDK below 60 °C, and 2% above"
-    return curve.formula(signal, recorded, ranges, accuracy, added_emissivity=0.01)
+    return curve.formula(signal, recorded, ranges, in_percent=True)
 
 
 class _Curve:
     def __init__(self, data: bytes) -> None:
-        self._celsius = np.frombuffer(data, "<i2", _CURVE_POINTS) / 10
-        _require(len(data) == 2 * _CURVE_POINTS and (np.diff(self._celsius) >= 0).all() and np.ptp(self._celsius) > 100)
+        self.celsius = np.frombuffer(data, "<i2", _CURVE_POINTS) / 10
+        _require(len(data) == 2 * _CURVE_POINTS and (np.diff(self.celsius) >= 0).all() and np.ptp(self.celsius) > 100)
 
     def signal_at(self, celsius: float) -> float:
-        return float(np.searchsorted(self._celsius, round(float(celsius), 1)))
+        return float(np.searchsorted(self.celsius, round(float(celsius), 1)))
 
     def formula(
         self,
         signal: Callable[[np.ndarray, Settings], np.ndarray],
         recorded: Settings,
         ranges: Ranges,
-        accuracy: str,
-        added_emissivity: float = 0,
+        in_percent: bool = False,
     ) -> Formula:
         @np.errstate(all="ignore")
         def to_celsius(counts: np.ndarray, settings: Settings) -> np.ndarray:
-            seen = np.interp(signal(counts, settings), np.arange(_CURVE_POINTS), self._celsius) + KELVIN
-            return behind(seen, min(settings.emissivity + added_emissivity, 1), settings.reflected + KELVIN) - KELVIN
+            seen = np.interp(signal(counts, settings), np.arange(_CURVE_POINTS), self.celsius) + KELVIN
+            emissivity = _next_percent(settings.emissivity) if in_percent else settings.emissivity
+            return behind(seen, emissivity, settings.reflected + KELVIN) - KELVIN
 
-        return Formula(to_celsius, recorded, ranges, accuracy)
+        return Formula(to_celsius, recorded, ranges, _ACCURACY)
+
+
+def _next_percent(emissivity: float) -> float:
+    """The SDK cuts the emissivity to whole percent, in single precision, and adds one."""
+    return min(int(np.float32(emissivity) * 100) + 1, 100) / 100
 
 
 def _dryness(settings: Settings) -> float:

@@ -1,5 +1,6 @@
 """The `iirp` encoding: each count is a black body's temperature, and the file has a table of the air's transmission.
 
+The Mavic 2 Enterprise Advanced (M2EA) has the same, without the tag.
 The constants are fitted to what DJI's SDK answers; docs/temperatures.md has the method and the errors.
 """
 
@@ -22,8 +23,8 @@ _EVEN_ROWS = KELVIN + np.r_[-25:1350:56j]
 _UNEVEN_ROWS = KELVIN + np.r_[-25:550:24j, 600:1600:21j]
 _HEADER_WORDS, _WHOLE, _BLANK = 128, 1 << 14, 0xFFFF
 _TABLE_WATER = water_vapour(25, 0.45)  # the air that the table holds for
-# The M2EA's transmission, from a file that has its table. Early firmware left the table blank.
-_M2EA_METRES, _M2EA_TRANSMISSION = (1, 2, 3, 4, 5), (0.943, 0.896, 0.871, 0.847, 0.831)
+# The M2EA's transmission, from files that have their table. Early firmware left the table blank.
+_M2EA_METRES, _M2EA_TRANSMISSION = (1, 2, 3, 4, 5), (0.928, 0.886, 0.851, 0.83, 0.825)
 
 
 class _Generation(NamedTuple):
@@ -51,12 +52,12 @@ _CHECKED_FIRMWARE = {(0, 2, 0), (0, 3, 0)}
 def iirp_formula(file: RJpeg) -> Formula:
     air, distance, emissivity, humidity, reflected = struct.unpack_from("<5f", file.settings)
     words = np.frombuffer(file.calibration, "<u2", len(file.calibration) // 2)
-    is_m2ea, accuracy = file.settings[121:125] == b"_640", "within 0.3 K of DJI's SDK below 60 °C, and 0.5% above"
+    is_m2ea, accuracy = file.encoding == "m2ea", "within 0.3 K of DJI's SDK below 60 °C, and 0.5% above"
     if not is_m2ea and struct.unpack_from("BBxB", file.settings, 121) not in _CHECKED_FIRMWARE:
         raise UnknownVariantError
     if is_m2ea and (words[: _HEADER_WORDS + len(_NEAR)] == _BLANK).all():
         camera, table = _OLDER, np.tile(np.interp(_NEAR, _M2EA_METRES, _M2EA_TRANSMISSION), (2, 1))
-        accuracy = "approximate, since this file lacks its table of the air: up to 1.6 K from DJI's SDK as recorded"
+        accuracy = "approximate: this file lacks its table of the air's transmission, so a typical one stands in"
     elif words[2] == words[3] == _BLANK:
         camera = _generation(words)
         table = _table(words[_HEADER_WORDS:], camera)

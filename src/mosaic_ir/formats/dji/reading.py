@@ -14,24 +14,24 @@ from mosaic_ir.formats.dji.formula import Formula, Settings, UnknownVariantError
 from mosaic_ir.formats.dji.iirp import iirp_formula
 from mosaic_ir.formats.dji.rjpeg import RJpeg, split_rjpeg
 from mosaic_ir.formats.images import Header, upright
-from mosaic_ir.formats.radiometry import AS_RECORDED, Overrides, convert_counts
+from mosaic_ir.formats.radiometry import AS_RECORDED, Overrides, convert_counts, saturation_note
 from mosaic_ir.thermal import Radiometry, Thermal
 
 _ORIGIN = "DJI R-JPEG"
-_FORMULAS = {"iirp": iirp_formula, "girp": girp_formula, "h20t": h20t_formula, "xts": xts_formula}
+_FORMULAS = {"iirp": iirp_formula, "m2ea": iirp_formula, "girp": girp_formula, "h20t": h20t_formula, "xts": xts_formula}
 _Measured = tuple[np.ndarray, Settings, str]  # degrees, their settings, and the method
 
 
 def read_dji(header: Header, path: Path, overrides: Overrides = AS_RECORDED) -> Thermal:
     file = split_rjpeg(header, path)
-    formula, measured, notes = _formula(file), None, []
+    formula, measured, notes = find_formula(file), None, []
     usable = overrides
     if formula:
         usable = Overrides(**{name: value for name, value in overrides.given.items() if name in formula.ranges})
         check_ranges(usable, formula.ranges, path)
     if (library := sdk.configured_library()) and not _air_is_ours(formula, usable):
         try:
-            measured = _by_sdk(library, path, formula, usable)
+            measured = _by_sdk(library, path, file, formula, usable)
         except sdk.SdkRefusalError as refusal:
             notes.append(f"DJI's SDK {refusal}.")
     if measured is None and formula:
@@ -48,18 +48,22 @@ def read_dji(header: Header, path: Path, overrides: Overrides = AS_RECORDED) -> 
         raise overrides.leave_no_temperature(path)
     unused = [name for name in overrides.given if getattr(settings, name) is None]
     notes += [f"--{name} was not used: it has no effect on this camera's degrees." for name in unused]
+    note = " ".join([*notes, saturation_note(degrees)]).strip()
     rounded = {
         name: value and round(float(value), 2 + 2 * (name == "emissivity"))
         for name, value in settings._asdict().items()
     }
     radiometry = Radiometry(**rounded, overridden=len(unused) < len(overrides.given), method=method)
-    return Thermal(upright(degrees, header.orientation), "celsius", radiometry, _ORIGIN, note=" ".join(notes))
+    return Thermal(upright(degrees, header.orientation), "celsius", radiometry, _ORIGIN, note=note)
 
 
-def _by_sdk(library: Path, path: Path, formula: Formula | None, overrides: Overrides) -> _Measured:
+def _by_sdk(library: Path, path: Path, file: RJpeg, formula: Formula | None, overrides: Overrides) -> _Measured:
     degrees, settings = sdk.measure(library, path, overrides)
-    idle = [name for name, value in formula.recorded._asdict().items() if value is None] if formula else []
-    return degrees, settings._replace(**dict.fromkeys(idle)), "DJI's Thermal SDK"
+    if formula:
+        ours, used, _ = _by_formula(file, formula, overrides)
+        degrees[(degrees == 0) & ~(ours > -100)] = np.nan  # its answer, for some cameras, where no temperature fits
+        settings = settings._replace(**{name: None for name, value in used._asdict().items() if value is None})
+    return degrees, settings, "DJI's Thermal SDK"
 
 
 def _by_formula(file: RJpeg, formula: Formula, overrides: Overrides) -> _Measured:
@@ -75,7 +79,7 @@ def _air_is_ours(formula: Formula | None, overrides: Overrides) -> bool:
     return formula is not None and formula.recorded.air is None and overrides.air is not None
 
 
-def _formula(file: RJpeg) -> Formula | None:
+def find_formula(file: RJpeg) -> Formula | None:
     try:
         formula = _FORMULAS[file.encoding](file)
     except (UnknownVariantError, LookupError, ValueError, struct.error):

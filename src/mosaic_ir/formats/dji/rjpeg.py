@@ -32,8 +32,8 @@ def split_rjpeg(header: Header, name: object) -> RJpeg:
     frame, settings, calibration = (_joined(header, marker) for marker in markers)
     if settings.startswith(_TAGGED):
         encoding, settings = settings[4:8].decode("ascii", "replace"), settings[_TAGGED_BYTES:]
-    elif settings[101:109] == b"Mini_640":  # the Mavic 2 Enterprise Advanced: its sensor's name, but no tag yet
-        encoding = "iirp"
+    elif settings[101:109] == b"Mini_640":  # the name of its sensor
+        encoding = "m2ea"
     else:
         encoding = _UNTAGGED.get(settings[:4], "")
     return RJpeg(encoding, _counts(frame, header, name), settings, calibration)

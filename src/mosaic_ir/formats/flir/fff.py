@@ -19,7 +19,7 @@ from mosaic_ir.formats.flir.records import (
     split_records,
 )
 from mosaic_ir.formats.images import Header, decode_image, upright
-from mosaic_ir.formats.radiometry import AS_RECORDED, Overrides
+from mosaic_ir.formats.radiometry import AS_RECORDED, Overrides, saturation_note
 from mosaic_ir.rig import Rig
 from mosaic_ir.thermal import Thermal
 
@@ -42,7 +42,8 @@ class FlirFile:
             )
         with damage_refused(self._name):
             degrees, used = measure(self._records[RAW_FRAME], self._records[CAMERA], overrides, self._name)
-        return Thermal(upright(degrees, self._orientation), "celsius", used, "FLIR radiometric JPEG")
+        degrees = upright(degrees, self._orientation)
+        return Thermal(degrees, "celsius", used, "FLIR radiometric JPEG", note=saturation_note(degrees))
 
     def photo(self) -> np.ndarray | None:
         if PHOTO not in self._records:

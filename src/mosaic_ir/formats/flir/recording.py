@@ -25,7 +25,7 @@ from mosaic_ir.formats.flir.records import (
     measure,
     unpack,
 )
-from mosaic_ir.formats.radiometry import AS_RECORDED, Overrides
+from mosaic_ir.formats.radiometry import AS_RECORDED, Overrides, saturation_note
 from mosaic_ir.limits import check_pixels
 from mosaic_ir.thermal import Thermal
 
@@ -86,7 +86,7 @@ class FlirRecording:
         with self._open() as file, damage_refused(name):
             pixels, camera = _read(file, start, end), _read(file, settings, settings + _CAMERA_BYTES)
             degrees, used = measure(memoryview(pixels), memoryview(camera), self._overrides, name)
-        return Thermal(degrees, "celsius", used, "FLIR recording")
+        return Thermal(degrees, "celsius", used, "FLIR recording", note=saturation_note(degrees))
 
     @contextmanager
     def _open(self) -> Iterator[BinaryIO]:
