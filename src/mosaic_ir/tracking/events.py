@@ -15,6 +15,7 @@ from mosaic_ir.tracking.zones import Area, Line, Zones
 Kind = Literal["appear", "enter", "leave", "cross", "hot", "cool", "lost", "restored"]
 
 MIN_FRAMES = 3  # in which a track was seen before it counts
+NOTICED_WITHIN = 1.0  # seconds that it may take to tell that something moves
 MARGIN, MIN_MARGIN = 0.25, 2.0  # past an edge, lest a trembling box cross it often: of its shorter side, and pixels
 
 
@@ -90,6 +91,8 @@ class Rules:
             if depth >= 0:
                 visit = state.visits.setdefault(zone, _Visit(time))
                 visit.frames += 1
+                if not track.moved:  # a passer-by may take over the track of a post, but not the time that it stood
+                    visit.since = max(visit.since, time - NOTICED_WITHIN)
                 stayed = time - visit.since >= zone.stay and (visit.frames > 1 or depth > margin)
                 if stayed and counts and zone.concerns(track.name) and not visit.announced:
                     visit.announced = True

@@ -10,6 +10,7 @@ from mosaic_ir.tracking.scene import Scene
 
 STEP, MIN_STEP = 0.5, 3.0  # that counts as a move: of a box's shorter side, and in pixels
 GROWTH = 1.3  # of both sides, for something that comes straight at the camera
+NEW_HASTE = 3  # divides both for something that is new to the scene, so that its event comes sooner
 PATCH, SEARCH = 16, 1  # pixels of a remembered look, and by how many it may have slipped
 SAME, DIFFERENT = 0.85, 0.5  # correlations of two looks
 REFRESH = 10.0  # seconds after which the look is taken again, as the light changes
@@ -24,13 +25,17 @@ class Anchor:
         self._box, self._born = box, time
         self._look: tuple[float, bool, np.ndarray] | None = None  # when, whether in the thermal band, and the patch
         self._away = 0  # frames in a row
+        self._new: bool | None = None  # whether its place used to look different
         self._arrival_judged = False
 
     def warp(self, now_from_before: np.ndarray) -> None:
         self._box = warp_box(now_from_before, self._box)
 
     def update(self, box: np.ndarray, time: float, scene: Scene | None) -> None:
-        distance = _distance(self._box, box)
+        if scene and self._new is None:
+            now, earlier = scene.patch(box, PATCH), self._earlier_looks(box, scene)
+            self._new = bool(earlier) and all(_correlation(look, now) < DIFFERENT for look in earlier)
+        distance = _distance(self._box, box) * (NEW_HASTE if self._new and self.moved_at is None else 1)
         self._away = self._away + 1 if distance >= 1 and not self._looks_the_same(scene) else 0
         if self._away >= 2 or (scene and self._has_arrived(box, time, scene)):
             self.moved_at, self._box, self._look, self._away, distance = time, box, None, 0, 0
@@ -48,12 +53,12 @@ class Anchor:
         if self._arrival_judged or time - self._born < SETTLED:
             return False
         self._arrival_judged = True
-        now = scene.patch(box, PATCH)
-        earlier = [scene.patch(box, PATCH, SEARCH, picture) for then, picture in scene.earlier if then < self._born]
-        # In the visible band, a light that comes on would do the same.
-        return bool(scene.thermal and earlier) and all(
-            _correlation(patch, now) < DIFFERENT and 2 * patch.std() < now.std() for patch in earlier
-        )
+        now, earlier = scene.patch(box, PATCH), self._earlier_looks(box, scene)
+        plainer = (_correlation(look, now) < DIFFERENT and 2 * look.std() < now.std() for look in earlier)
+        return scene.thermal and bool(earlier) and all(plainer)  # in visible light, a lamp would pass for one
+
+    def _earlier_looks(self, box: np.ndarray, scene: Scene) -> list[np.ndarray]:
+        return [scene.patch(box, PATCH, SEARCH, picture) for then, picture in scene.earlier if then < self._born]
 
 
 def _distance(anchor: np.ndarray, box: np.ndarray) -> float:

@@ -9,34 +9,27 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
-from time import monotonic
 
-from mosaic_ir.batch.folder import OutputFolder, output_folder
+from mosaic_ir.batch.folder import output_folder
 from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.formats.writing import STATE, write_bytes
 from mosaic_ir.inference import loading
 from mosaic_ir.inference.predictor import Predictor
+from mosaic_ir.jobs.watch.loop import Item, Loop
 from mosaic_ir.jobs.watch.options import WatchOptions
 from mosaic_ir.jobs.watch.records import Line
 from mosaic_ir.jobs.watch.stopping import stop_requests
-from mosaic_ir.jobs.watch.summary import write_report
 from mosaic_ir.jobs.watch.watcher import Watcher
 from mosaic_ir.pair import Pair
-from mosaic_ir.report.progress import progress, say
-from mosaic_ir.report.watch import worded_time
 from mosaic_ir.rig import Rig
 from mosaic_ir.sources import Inputs, Source, open_source
-from mosaic_ir.sources.live.source import LiveSource, Outage
-from mosaic_ir.tracking.events import Event
+from mosaic_ir.sources.live.source import LiveSource
 from mosaic_ir.tracking.zone_file import ZoneFile, known_classes
 from mosaic_ir.tracking.zones import Zones
 
 __all__ = ["WatchOptions", "watch"]
 
-REPORT_EVERY = 30.0  # seconds
 BEGAN, RIG = f"{STATE}/watch.json", "rig.json"
-
-Item = Pair | Problem | Outage | float
 
 
 def watch(
@@ -75,7 +68,8 @@ def watch(
         watcher = Watcher(folder, first, model, zones, classes, options, inputs.live, announce)
         if inputs.live and first.rig and inputs.rig is None:
             write_bytes(out / RIG, first.rig.to_json())
-        return _run(folder, source, items, watcher, stopped)
+        offset = max(_seconds_since_first_start(out), watcher.records.last_time) if inputs.live else 0.0
+        return Loop(out, source, watcher, offset, inputs.every).run(items, stopped)
 
 
 def _load(options: WatchOptions, device: str) -> Predictor | None:
@@ -96,56 +90,6 @@ def _open(source: Source) -> tuple[Pair, Iterator[Item]]:
         problems.append(item)
     cause = f"{problems[0].name}: {problems[0].reason}" if problems else "Check --start and --end."
     raise MosaicError(f"there is no frame to watch. {cause}")
-
-
-def _run(
-    folder: OutputFolder, source: Source, items: Iterator[Item], watcher: Watcher, stopped: Callable[[], bool]
-) -> list[Problem]:
-    out, live, problems, notes = folder.path, watcher.live, list(source.problems), list[str]()
-    offset = max(_seconds_since_first_start(out), watcher.records.last_time) if live else 0.0
-    if offset:
-        notes.append("This watch was resumed. The time watched and the frames are those since then.")
-    if source.fps is None:
-        notes.append(
-            f"The frames carry no times, so they were taken to come at {watcher.options.fps:g} a second (--fps)."
-        )
-    if live:
-        say(f"Watching. Ctrl-C ends it. {out / 'index.html'} is renewed every {REPORT_EVERY:g} seconds.")
-    reported, returns = -REPORT_EVERY, list[Event]()
-    try:
-        with progress("Frames", source.count, show=not live) as advance:
-            for item in items:
-                if isinstance(item, Pair):
-                    time = (watcher.frames + len(problems) - len(source.problems)) / watcher.options.fps
-                    watcher.see(item, time if item.time is None or source.fps is None else offset + item.time)
-                    watcher.report(returns, watcher.time, item.capture.taken)
-                    returns.clear()
-                    advance()
-                elif isinstance(item, Problem):
-                    problems.append(item)
-                    advance()
-                elif isinstance(item, Outage):
-                    returns.append(Event("restored" if item.over else "lost", None, {"band": item.band}))
-                    if not item.over:  # a return waits for the frame that shows it
-                        watcher.report(returns, offset + item.time, datetime.now().astimezone())
-                        returns.clear()
-                else:
-                    watcher.idle(offset + item)
-                if stopped():
-                    notes += [f"Stopped at {worded_time(watcher.time)}, before the end."] * (not live)
-                    break
-                if watcher.frames and monotonic() - reported > REPORT_EVERY:
-                    write_report(
-                        out, watcher, source, problems, [*notes, "The watch was running when this was written."]
-                    )
-                    reported = monotonic()
-    finally:
-        watcher.close()
-        facts = write_report(out, watcher, source, problems, notes)
-    for note in (*notes, *source.notes):
-        say(f"note: {note}")
-    say(f"{', '.join(f'{key}: {value}' for key, value in facts.items())}. See {out / 'index.html'}")
-    return problems
 
 
 def _seconds_since_first_start(out: Path) -> float:

@@ -13,8 +13,8 @@ from typing import Any
 
 from mosaic_ir.batch.folder import OutputFolder
 from mosaic_ir.errors import MosaicError
+from mosaic_ir.formats.lists import as_text
 from mosaic_ir.formats.writing import cannot_write
-from mosaic_ir.jobs.predict.lists import _as_text as as_text
 
 EVENTS, TRACKS = "events.jsonl", "tracks.csv"
 COLUMNS = (

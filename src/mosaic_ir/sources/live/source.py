@@ -146,6 +146,7 @@ class LiveSource(Source):
                 thermal = replace(thermal, levels=levels.update(thermal.values))
             if thermal and bands.rgb is not None:
                 frozen = freezes.update(VideoFrame(now, bands.rgb), thermal.values)
+                freezes.spans = dict(list(freezes.spans.items())[-1:])  # the earlier ones would pile up for months
                 skew = moment.frames[-1].time - moment.time if moment.frames[-1] else 0.0
             taken = datetime.now().astimezone() - timedelta(seconds=monotonic() - origin - now)
             capture = Capture(now, taken, skew=skew, frozen=frozen)
