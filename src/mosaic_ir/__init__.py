@@ -7,11 +7,11 @@ from mosaic_ir.errors import MosaicError, Problem
 
 if TYPE_CHECKING:
     from mosaic_ir.api.models import Scores, TrainingRun, evaluate, export, train
+    from mosaic_ir.api.prediction import load_model
     from mosaic_ir.api.reading import calibrate, read_pair, read_pairs, read_thermal
     from mosaic_ir.capture import Capture
     from mosaic_ir.findings import Finding, find_anomalies
     from mosaic_ir.fusion import fuse
-    from mosaic_ir.inference.loading import load_model
     from mosaic_ir.inference.predictor import Predictor
     from mosaic_ir.mapping import load_map
     from mosaic_ir.pair import Pair
@@ -26,11 +26,11 @@ __version__ = "0.1.0"
 
 _NAMES = {
     "api.models": ("Scores", "TrainingRun", "evaluate", "export", "train"),
+    "api.prediction": ("load_model",),
     "api.reading": ("calibrate", "read_pair", "read_pairs", "read_thermal"),
     "capture": ("Capture",),
     "findings": ("Finding", "find_anomalies"),
     "fusion": ("fuse",),
-    "inference.loading": ("load_model",),
     "inference.predictor": ("Predictor",),
     "mapping": ("load_map",),
     "pair": ("Pair",),

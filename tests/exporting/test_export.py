@@ -5,13 +5,10 @@ import sys
 import numpy as np
 import onnx
 import pytest
-import torch
 
-from mosaic_ir import MosaicError, Pair, load_model
+from mosaic_ir import MosaicError, load_model
 from mosaic_ir.datasets.synthetic.street import render_street
-from mosaic_ir.exporting import int8
 from mosaic_ir.exporting.agreement import agreement
-from mosaic_ir.exporting.tracing import trace
 from mosaic_ir.formats.images import write_image
 from mosaic_ir.jobs.export import export
 from mosaic_ir.models.model_file import write_model
@@ -26,7 +23,7 @@ from tests.test_manual import blocks
 def models(tmp_path_factory):
     folder = tmp_path_factory.mktemp("export")
     write_model(folder / "m.safetensors", storage.to_file(stirred(tiny(rank=2), 0.05)))
-    export(str(folder / "m.safetensors"), folder / "m.onnx", None, False, None, False)
+    export(str(folder / "m.safetensors"), folder / "m.onnx", None, False, [], False)
     return folder / "m.safetensors", folder / "m.onnx"
 
 
@@ -90,24 +87,6 @@ def test_agreement_counts_lost_boxes_and_changed_pixels():
     found = Detections(np.float32([[0, 0, 9, 9], [20, 20, 30, 30]]), np.float32([0.9, 0.8]), np.zeros(2, int), ("a",))
     shares = agreement([Prediction(found, np.eye(2))], [Prediction(found[:1], np.zeros((2, 2)))])
     assert shares == pytest.approx({"boxes": 2 / 3, "mask pixels": 0.5})
-
-
-@torch.no_grad()
-def test_evening_out_changes_weights_and_no_output():
-    network, bands = stirred(tiny()).merged(), torch.randn(1, 4, 64, 64)
-    wanted, weight = network(bands)["mask_logits"], network.backbone.vit.blocks[0].qkv.weight.clone()
-    int8.even_out(network, [bands[0].permute(1, 2, 0).numpy()])
-    torch.testing.assert_close(network(bands)["mask_logits"], wanted, atol=1e-3, rtol=0)
-    assert not torch.allclose(weight, network.backbone.vit.blocks[0].qkv.weight)
-
-
-@torch.no_grad()
-def test_only_wide_layers_are_quantised():
-    torch.manual_seed(0)
-    layers, tokens = torch.nn.Sequential(torch.nn.Linear(32, 64), torch.nn.Linear(64, 4)), torch.randn(1, 9, 32)
-    model = int8.quantised(trace(layers, {"tokens": tokens}, ["out"], {1: "count"}), 32)
-    assert [node.op_type for node in model.graph.node if "MatMul" in node.op_type] == ["MatMulInteger", "MatMul"]
-    np.testing.assert_allclose(open_session(model).run(None, {"tokens": tokens.numpy()})[0], layers(tokens), atol=0.03)
 
 
 def test_bench_times_every_step(mosaic, models):

@@ -46,10 +46,9 @@ def train(
     from mosaic_ir.jobs import train as job
     from mosaic_ir.training.recipe_file import read_recipe
 
-    folders = [Path(data)] if isinstance(data, Path | str) else list(map(Path, data))
     folder, plan = Path(out or Path("runs", Path(recipe).stem)), read_recipe(str(recipe), values=settings)
     edit = edit_network and (lambda task: edit_network(getattr(task, "network", task)))
-    scores = job.train(plan, folders, folder, str(device), overwrite, resume, recipe_file=Path(recipe), edit=edit)
+    scores = job.train(plan, _paths(data), folder, str(device), overwrite, resume, recipe_file=Path(recipe), edit=edit)
     return TrainingRun(folder / "model.safetensors", scores)
 
 
@@ -89,15 +88,19 @@ def export(
     out: Path | str,
     *,
     int8: bool = False,
-    data: Path | str | None = None,
+    data: Path | str | Sequence[Path | str] = (),
     size: int | None = None,
     overwrite: bool = False,
 ) -> Path:
     """Write `out`, an ONNX file, once it has agreed with the model on frames of `data`."""
     from mosaic_ir.jobs import export as job
 
-    job.export(str(model), Path(out), size, int8, _path(data), overwrite)
+    job.export(str(model), Path(out), size, int8, _paths(data), overwrite)
     return Path(out)
+
+
+def _paths(given: Path | str | Sequence[Path | str]) -> list[Path]:
+    return [Path(given)] if isinstance(given, Path | str) else list(map(Path, given))
 
 
 def _path(given: Path | str | None) -> Path | None:

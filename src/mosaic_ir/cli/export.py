@@ -9,9 +9,12 @@ from mosaic_ir.cli.options import Overwrite, Size
 def export(
     out: Annotated[Path, Option("-o", "--out", help="The .onnx file to write.")],
     model: Annotated[str, Option("--model", help="A bundled model's name, or a .safetensors file.")] = "street",
-    int8: Annotated[bool, Option("--int8", help="Quantise the ViT: faster on a CPU, and a third of the size.")] = False,
+    int8: Annotated[
+        bool, Option("--int8", help="Quantise to eight bits: faster on a CPU, and a third of the size.")
+    ] = False,
     data: Annotated[
-        Path | None, Option("--data", help="A folder of typical pairs, to calibrate and compare on.")
+        list[Path] | None,
+        Option("--data", help="A folder of typical pairs, to calibrate and compare on. May be repeated."),
     ] = None,
     size: Size = None,
     overwrite: Overwrite = False,
@@ -19,4 +22,4 @@ def export(
     """Write a model as ONNX, to run without PyTorch."""
     from mosaic_ir.jobs import export as job
 
-    job.export(model, out, size, int8, data, overwrite)
+    job.export(model, out, size, int8, data or [], overwrite)

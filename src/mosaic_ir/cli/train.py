@@ -9,11 +9,13 @@ from mosaic_ir.extras import require
 
 def train(
     recipe: Annotated[str, Argument(help="A bundled recipe's name, or a YAML file.")],
-    data: Annotated[list[Path], Option("--data", help="A data set's folder. Repeat it to train on several.")],
+    data: Annotated[
+        list[Path], Option("--data", help="A data set's folder, or its data.yaml. Repeat it to train on several.")
+    ],
     out: Annotated[Path | None, Option("-o", "--out", help="Where the run goes.", show_default="runs/RECIPE")] = None,
     changes: Annotated[list[str] | None, Option("--set", help="key=value: change one setting of the recipe.")] = None,
     only_new: Annotated[
-        bool, Option("--only-new", help="Keep what the starting model finds, and learn only the data's new classes.")
+        bool, Option("--only-new", help="Drop the starting model's classes that the data has no labels for.")
     ] = False,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show the weights, the counts and a batch; train nothing.")

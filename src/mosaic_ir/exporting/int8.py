@@ -1,4 +1,4 @@
-"""Eight-bit weights and activations for the ViT's linear layers, which hold most of the arithmetic."""
+"""A network's graph in eight bits: its convolutions, and the linear layers of its ViT."""
 
 from __future__ import annotations
 
@@ -9,57 +9,20 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import torch
-from onnxruntime.quantization import QuantType, quantize_dynamic
-from torch import Tensor, nn
 
-from mosaic_ir.perception.network import Mosaic
-from mosaic_ir.perception.vit import Block
+from mosaic_ir.exporting.int8_convolutions import quantise_convolutions
+from mosaic_ir.exporting.int8_vit import quantise_linear_layers
 
 
-@torch.no_grad()
-def even_out(network: Mosaic, views: Iterable[np.ndarray]) -> None:
-    """Move the range of outlying channels from activations into weights (SmoothQuant). The outputs do not change.
-
-    All channels of an activation share one 8-bit scale, so a single large one would leave few levels to the rest.
-    """
-    blocks = [module for module in network.modules() if isinstance(module, Block)]
-    peaks: dict[nn.Module, Tensor] = {}
-
-    def note(layer: nn.Module, inputs: tuple[Tensor]) -> None:
-        peaks[layer] = inputs[0].abs().flatten(0, -2).amax(0).clamp(min=peaks.get(layer, 1e-3))
-
-    hooks = [layer.register_forward_pre_hook(note) for block in blocks for layer in (block.qkv, block.proj, block.fc1)]
-    for view in views:
-        network.backbone(torch.from_numpy(view).permute(2, 0, 1)[None])
-    for hook in hooks:
-        hook.remove()
-    for block in blocks:
-        for before, layer in ((block.qkv, block.proj), (block.norm1, block.qkv), (block.norm2, block.fc1)):
-            scale = (peaks[layer] / layer.weight.abs().amax(0).clamp(min=1e-3)).sqrt()
-            layer.weight *= scale
-            values = slice(-len(scale), None)  # the last third of qkv, and all of a norm
-            before.weight[values].movedim(0, -1).div_(scale)
-            before.bias[values] /= scale
-
-
-def quantised(network: onnx.ModelProto, width: int) -> onnx.ModelProto:
-    large = {value.name for value in network.graph.initializer if len(value.dims) == 2 and min(value.dims) >= width}
-    nodes = [node.name for node in network.graph.node if node.op_type == "MatMul" and node.input[1] in large]
-    logging.disable(logging.WARNING)  # it advises a preprocessing step that the exporter has done
+def quantised(network: onnx.ModelProto, views: Iterable[np.ndarray], vit_width: int) -> onnx.ModelProto:
+    """`views` are typical inputs (1, 4, H, W). `vit_width` is 0 where there is no ViT."""
+    logging.disable(logging.WARNING)  # ONNX Runtime advises a preprocessing step that the exporter has done
     try:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "int8.onnx")
-            # Seven-bit weights, because CPUs without VNNI overflow on eight.
-            quantize_dynamic(
-                network,
-                path,
-                ["MatMul"],
-                per_channel=True,
-                reduce_range=True,
-                weight_type=QuantType.QInt8,
-                nodes_to_quantize=nodes,
-            )
+            quantise_convolutions(network, path, views)
+            if vit_width:
+                quantise_linear_layers(onnx.load(path), path, vit_width)
             result = onnx.load(path)
     finally:
         logging.disable(logging.NOTSET)

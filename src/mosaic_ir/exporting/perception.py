@@ -9,10 +9,13 @@ import numpy as np
 import onnx
 import torch
 
-from mosaic_ir.exporting import int8
 from mosaic_ir.exporting.agreement import LIKELY, agreement
 from mosaic_ir.exporting.framing import framed
+from mosaic_ir.exporting.int8 import quantised
+from mosaic_ir.exporting.int8_vit import even_out
+from mosaic_ir.exporting.rewrites import rewrite
 from mosaic_ir.exporting.tracing import trace
+from mosaic_ir.inference.backend import Contract
 from mosaic_ir.inference.predictor import SIZES, Predictor
 from mosaic_ir.inference.tiling import MULTIPLE, fitted
 from mosaic_ir.inference.torch_backend import TorchBackend
@@ -22,30 +25,28 @@ from mosaic_ir.pair import Pair
 from mosaic_ir.perception.storage import KIND
 from mosaic_ir.results import Detections, Prediction
 
-CALIBRATION_FRAMES = 8
+SMOOTHING_VIEWS = 8
 
 
 def export_perception(
-    name: str, pairs: Sequence[Pair], size: int | None, quantise: bool
+    name: str, pairs: Sequence[Pair], size: int | None, calibration: Sequence[Pair] = ()
 ) -> tuple[onnx.ModelProto, dict[str, float]]:
-    """The graph, and how far it agrees with the original on `pairs`."""
+    """The graph, and how far it agrees with the original on `pairs`. With `calibration` frames, it is quantised."""
     backend = TorchBackend.load(name, "cpu")
     original = Predictor(backend, name, size)
     network, contract = backend.network, replace(backend.contract, size=original.size)
     wanted = [original.predict(pair, LIKELY, tile=False) for pair in pairs]
-    if quantise:
-        views = (
-            scaled_bands(pair.rgb, _frames(pair)["thermal"], fitted(pair.size_hw, contract.size, contract.square))
-            for pair in pairs[:CALIBRATION_FRAMES]
-        )
-        int8.even_out(network, views)
+    views = _views(calibration, contract)
+    if views and network.backbone.vit:
+        even_out(network, views[:: -(-len(views) // SMOOTHING_VIEWS)])
+    rewrite(network)
     example = torch.zeros(1, 4, 5 * MULTIPLE, 7 * MULTIPLE)
     free = {
         axis: MULTIPLE * torch.export.Dim(side, min=2, max=SIZES[-1] // MULTIPLE)
         for axis, side in ((2, "rows"), (3, "columns"))
     }
     graph = trace(network, {"bands": example}, list(network(example)), free)
-    model = framed(int8.quantised(graph, network.backbone.width) if quantise else graph, contract)
+    model = framed(quantised(graph, views, network.backbone.width) if views else graph, contract)
     label(model, KIND, asdict(contract))
 
     session = open_session(model, "cpu")
@@ -56,6 +57,18 @@ def export_perception(
         boxes = Detections(out["boxes"], out["scores"], out["labels"], contract.box_classes) if "boxes" in out else None
         found.append(Prediction(boxes, out.get("mask"), contract.mask_classes, out.get("saliency")))
     return model, agreement(wanted, found)
+
+
+def _views(pairs: Sequence[Pair], contract: Contract) -> list[np.ndarray]:
+    """Some frames are also seen with one band blank, since the ranges must hold for one camera alone too."""
+    views = []
+    for index, pair in enumerate(pairs):
+        view_hw = fitted(pair.size_hw, contract.size, contract.square)
+        view = scaled_bands(pair.rgb, _frames(pair)["thermal"], view_hw).transpose(2, 0, 1)[None].copy()
+        views.append(view)
+        if pair.rgb is not None and pair.thermal and index % 4 < 2:
+            views.append(view * np.float32([0, 0, 0, 1] if index % 2 else [1, 1, 1, 0])[:, None, None])
+    return views
 
 
 def _frames(pair: Pair) -> dict[str, np.ndarray]:

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import ctypes
-import os
 import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from mosaic_ir.errors import MosaicError
 from mosaic_ir.extras import require
 from mosaic_ir.inference.backend import Backend
 from mosaic_ir.inference.predictor import Predictor
@@ -17,9 +15,7 @@ from mosaic_ir.models import model_file
 
 def load_model(name: str | Path = "street", device: str = "auto", size: int | None = None) -> Predictor:
     """A bundled model by its name, or a .safetensors or .onnx file. `size` is the longer side that it sees."""
-    if not isinstance(name, str | os.PathLike):
-        raise MosaicError(f'load_model takes a name such as "street" or a file\'s path, not {type(name).__name__}.')
-    return Predictor(_backend(name, str(device)), Path(name).name, size)
+    return Predictor(_backend(name, device), Path(name).name, size)
 
 
 def _backend(name: str | Path, device: str) -> Backend:

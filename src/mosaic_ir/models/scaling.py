@@ -64,9 +64,7 @@ def resized(image: np.ndarray, size_hw: SizeHW) -> np.ndarray:
 
 def scaled_bands(rgb: np.ndarray | None, thermal: np.ndarray | None, size_hw: SizeHW) -> np.ndarray:
     """(H, W, 4) float32: red, green, blue and thermal."""
-    bands = np.zeros((*size_hw, 4), np.float32)
-    if rgb is not None:
-        bands[..., :3] = scale_visible(resized(rgb, size_hw))
-    if thermal is not None:
-        bands[..., 3] = resized(scale_thermal(thermal), size_hw)  # scaled first, or NaN and dead pixels would spread
-    return bands
+    blank = np.zeros(size_hw, np.float32)
+    colours = [blank] * 3 if rgb is None else [scale_visible(resized(rgb, size_hw))]
+    # Scaled before it is resized, or NaN and dead pixels would spread.
+    return cv2.merge([*colours, blank if thermal is None else resized(scale_thermal(thermal), size_hw)])
