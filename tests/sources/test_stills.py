@@ -4,7 +4,7 @@ import pytest
 from mosaic_ir import MosaicError, read_pair
 from mosaic_ir.errors import Problem
 from mosaic_ir.sources import Inputs, open_source, stills
-from tests.cameras import make_rig, miss, record, save, save_pair, scene
+from tests.cameras import jpeg, make_rig, miss, record, save, save_pair, scene
 
 
 @pytest.mark.parametrize("size_hw", [(1, 1), (2, 300), (24, 24), (321, 481)])
@@ -80,3 +80,25 @@ def test_either_band_may_be_left_out(tmp_path):
     rgb, ir = save_pair(tmp_path, "a", scene(0, (48, 64)))
     assert read_pair(rgb).thermal is None and read_pair(rgb=ir).thermal is None
     assert read_pair(ir).rgb is None and read_pair(ir=ir).rgb is None
+
+
+def test_one_pair_out_of_line_among_aligned_ones_is_mended(tmp_path):
+    shifted = make_rig(1, 0, (9, 0), thermal_hw=(240, 320))
+    for seed in range(5):
+        save_pair(tmp_path, seed, record(shifted, seed) if seed == 2 else scene(seed))
+    rigs = [pair.rig for pair in open_source(Inputs(tmp_path)).pairs()]
+    assert miss(rigs.pop(2), shifted) < 0.003 and rigs == [None] * 4
+
+
+def test_photos_that_only_illustrate_cost_no_frame(tmp_path):
+    for seed in range(2):
+        photo, _ = save_pair(tmp_path, seed, (scene(seed)[0], record(make_rig(), seed + 2)[1]))
+    save(photo, photo.read_bytes()[:999])
+    loose, bare = open_source(Inputs(tmp_path), must_align=False).pairs()
+    assert loose.rgb is None and np.array_equal(loose.loose_photo, scene(0)[0]) and loose.thermal and bare.thermal
+
+
+def test_a_still_carries_its_capture(tmp_path):
+    rgb, heat = scene(0, (48, 64))
+    photo = save(tmp_path / "v.jpg", jpeg(rgb, DateTimeOriginal="2025:05:30 12:15:40"))
+    assert read_pair(photo, save(tmp_path / "t.png", heat)).capture.taken.minute == 15
