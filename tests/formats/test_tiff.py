@@ -22,7 +22,7 @@ def gdal(**roles):
     "how", [{}, {"bigtiff": True, "byteorder": ">"}, {"compression": "lzw"}, {"imagej": True}, {"truncate": True}]
 )
 def test_each_page_is_a_frame(tmp_path, how):
-    tifffile.imwrite(path := tmp_path / "run.tif", [COUNTS + page for page in range(5)], **how)
+    tifffile.imwrite(path := tmp_path / "run.tif", np.stack([COUNTS + page for page in range(5)]), **how)
     pairs = list(read_pairs(tmp_path))
     assert [pair.name for pair in pairs] == [f"run/00000{page}" for page in range(5)]
     assert all(np.array_equal(pair.thermal.values, COUNTS + page) for page, pair in enumerate(pairs))
@@ -32,8 +32,8 @@ def test_each_page_is_a_frame(tmp_path, how):
 
 
 def test_two_stacks_pair_page_by_page_or_not_at_all(tmp_path):
-    tifffile.imwrite(tmp_path / "vi.tif", [RGB, RGB // 2], photometric="rgb")
-    tifffile.imwrite(tmp_path / "ir.tif", [COUNTS, COUNTS + 1])
+    tifffile.imwrite(tmp_path / "vi.tif", np.stack([RGB, RGB // 2]), photometric="rgb")
+    tifffile.imwrite(tmp_path / "ir.tif", np.stack([COUNTS, COUNTS + 1]))
     _, second = read_pairs(tmp_path, rig="none")
     assert np.array_equal(second.rgb, RGB // 2) and np.array_equal(second.thermal.values, COUNTS + 1)
     tifffile.imwrite(tmp_path / "ir.tif", COUNTS)

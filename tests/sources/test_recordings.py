@@ -7,7 +7,7 @@ import pytest
 from mosaic_ir import MosaicError, read_pairs, read_thermal
 from mosaic_ir.formats.palettes import named_palette
 from mosaic_ir.formats.video import Video, VideoWriter
-from tests.cameras import flir_counts, flir_recording, make_rig, miss, record, save, save_video, scene
+from tests.cameras import flir_counts, make_rig, miss, record, save, save_video, scene
 
 RGB, HEAT = scene(0, (48, 64))
 NUMBERED = [np.full((48, 64), 4 * index, np.uint8) for index in range(60)]

@@ -49,7 +49,7 @@ _HEADS: dict[Kind, bytes] = {
     "picture": rb"\xff\xd8\xff|\x89PNG|II[*+]\0|MM\0[*+]|BM....\0\0\0\0|RIFF....WEBP|P[2356]\s+[\d#]",
     "flir": rb"FFF\0",
     "video": rb"....(ftyp(?!M4A)|moov|mdat|wide)|\x1aE\xdf\xa3|RIFF....AVI |FLV\x01|\x30\x26\xb2\x75|nut/multi"
-    rb"|\0\0\x01\xba|\0\0\0\x01[\x09\x40\x67]|(....)?G.{187}(....)?G.{187}(....)?G",
+    rb"|\0\0\x01\xba|\0\0\0?\x01[\x06\x09\x40\x46\x67]|(....)?G.{187}(....)?G.{187}(....)?G",
 }
 
 

@@ -12,7 +12,7 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 from PIL import Image
-from tifffile import EXTRASAMPLE, PHOTOMETRIC, TIFF, TiffFile, TiffPage
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TIFF, TiffFile, TiffPage
 
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.formats.kinds import cannot_read
@@ -28,7 +28,6 @@ logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # it warns of every ca
 
 class _Place(NamedTuple):
     offset: int  # of the page's tags; 0 where the file ends before them
-    number: int = 0  # among all pages
     mask: int = 0  # the offset of the page that masks it
     later: int = 0  # frames after that page's own, where a long stack has tags for its first only
 
@@ -85,15 +84,26 @@ def _decode(tiff: TiffFile, page: TiffPage, place: _Place, path: Path) -> np.nda
     if place.later:
         tiff.filehandle.seek(page.dataoffsets[0] + place.later * page.nbytes)
         return tiff.filehandle.read_array(tiff.byteorder + page.dtype.char, page.size).reshape(page.shape)
-    plain = page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB) and page.bitspersample != 1
-    if not plain and page.dtype.itemsize == 1 and not (page.photometric == PHOTOMETRIC.YCBCR and page.is_tiled):
-        with Image.open(path, formats=("TIFF",)) as image:  # palettes, print colours and the like
-            image.seek(place.number)
-            image.getexif().pop(0x0112, None)  # or Pillow would turn it upright before we do
-            return np.array(image.convert("L" if image.mode in ("1", "L") else "RGB"))
     pixels = page.asarray(maxworkers=1)
     pixels = np.moveaxis(pixels, 0, -1) if page.axes.startswith("S") else pixels
-    return pixels.astype(np.float32) if pixels.dtype == np.float16 else pixels
+    pixels = pixels.astype(np.float32) if pixels.dtype == np.float16 else pixels
+    return _as_shown(pixels.astype(np.uint8) * 255 if pixels.dtype == bool else pixels, page, path)
+
+
+def _as_shown(pixels: np.ndarray, page: TiffPage, path: Path) -> np.ndarray:
+    """Grey or RGB. Deep values stay as they are, whatever colours the file suggests for them."""
+    model, shallow = page.photometric, pixels.dtype == np.uint8
+    if model in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB) or (pixels.ndim == 2 and not shallow):
+        return pixels
+    if model == PHOTOMETRIC.MINISWHITE and shallow:
+        return 255 - pixels
+    if model == PHOTOMETRIC.PALETTE and pixels.ndim == 2 and page.colormap is not None:
+        return (page.colormap.T >> 8).astype(np.uint8)[pixels]
+    if model == PHOTOMETRIC.YCBCR and page.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG):
+        return pixels  # the JPEG decoder has made it RGB
+    if shallow and (mode := {(PHOTOMETRIC.SEPARATED, 4): "CMYK", (PHOTOMETRIC.YCBCR, 3): "YCbCr"}.get((model, page.samplesperpixel))):
+        return np.array(Image.frombytes(mode, pixels.shape[1::-1], pixels.tobytes()).convert("RGB"))
+    raise MosaicError(f"{path} is a TIFF in {getattr(model, 'name', model)} colours, which is not read. Save it as RGB.")
 
 
 def _one_band(
@@ -131,12 +141,12 @@ def _places(path: Path, *_state: int) -> list[_Place]:
     places: list[_Place] = []
     with _opened(path, path) as tiff:
         first = tiff.pages.first
-        for index, page in enumerate(tiff.pages):
+        for page in tiff.pages:
             assert isinstance(page, TiffPage)
             if page.is_mask and not page.is_reduced and places:
                 places[-1] = places[-1]._replace(mask=page.offset)
             elif not (page.is_reduced or page.is_mask):
-                places.append(_Place(page.offset, index))
+                places.append(_Place(page.offset))
         places = places or [_Place(first.offset)]
         if len(places) == 1 and (tiff.is_imagej or tiff.is_shaped) and (series := tiff.series[0]).is_truncated:
             return [places[0]._replace(later=later) for later in range(series.size // first.size)]

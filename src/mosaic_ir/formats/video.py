@@ -26,6 +26,7 @@ from mosaic_ir.limits import check_pixels
 TICK = 0.0006  # seconds; times that differ by less are one, since many containers round to a millisecond
 _UNDECODED = [cv2.CAP_PROP_FORMAT, -1]
 _QUALITY = 75
+_CAST = 3  # grey levels: the tint that FFmpeg's rounding gives deep grey
 
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # damage is reported once, in our words
 
@@ -63,7 +64,7 @@ class Video:
             self._origin = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
         self.size_hw: tuple[int, int] = first.shape[0], first.shape[1]
         # H.264 stores grey with blank colour planes. A flat frame, such as a black one, proves nothing.
-        colourless = self._depth.bits > 8 and np.ptp(first) > 0 and not np.ptp(first, axis=2).any()
+        colourless = self._depth.bits > 8 and np.ptp(first) > _CAST and np.ptp(first, axis=2).max() <= _CAST
         self._deep = self._depth.grey or bool(thermal and colourless and has_ffmpeg())
 
         stamps = self._packet_times()

@@ -25,6 +25,7 @@ Picture = np.ndarray | Thermal
 class Recording:
     def __init__(self, path: Path, options: ThermalOptions, thermal: bool) -> None:
         self.path, self._options = path, options
+        thermal = thermal and not (options.black_hot or options.palette)  # those speak of shades, not of counts
         self.radiometric = path.suffix.lower() in RECORDING_SUFFIXES or is_flir_recording(path)
         self._file = FlirRecording(path, options.overrides) if self.radiometric else Video(path, thermal)
         self.size_hw, self.times, self.count = self._file.size_hw, self._file.times, self._file.count
