@@ -5,7 +5,8 @@ from __future__ import annotations
 from mosaic_ir.errors import MosaicError
 
 MAX_PIXELS = 150_000_000  # of one frame
-MAX_FILE_BYTES = 1 << 30  # of one picture; videos are streamed and have no limit
+MAX_FILE_BYTES = 1 << 30  # of one picture; TIFFs and videos are read frame by frame and have no limit
+MAX_TABLE_BYTES = 1 << 27  # of a CSV file, which takes ten times that in memory
 MAX_VIEWS = 1000  # of one panorama
 MAX_GRID_SIDE = 1920  # a thermal frame is enlarged towards a finer visible band only up to this
 

@@ -72,6 +72,7 @@ def test_a_table_of_several_frames_with_a_gap(tmp_path):
     ("text", "words"),
     [
         (table()[:-30], "line 12 has"),
+        (table(top=[",".join([">150"] * 16)]), "line 1: '>150' is no number"),
         (table()[:-5] + "hot", "line 12: .*hot' is no number"),
         (table(top=[",".join("abcdefghijklmnop")]), "named columns"),
         ("rgb_x,rgb_y,ir_x,ir_y\n1,2,3,4\n", "nor a table"),

@@ -16,11 +16,13 @@ from mosaic_ir.errors import MosaicError
 from mosaic_ir.formats.images import read_file
 from mosaic_ir.formats.raster import Raster, unit_named
 from mosaic_ir.formats.tables import Row, split_rows, to_number
+from mosaic_ir.limits import MAX_TABLE_BYTES
 
 MATRIX_SUFFIXES = frozenset({".csv", ".tsv", ".asc"})
 MIN_SIDE = 8  # of the smallest sensors; a narrower table is a list of something else
 _GLIMPSE_BYTES = 1 << 18
 _FRAME_LABEL = re.compile(r"[^\W\d_]+ ?\d+:?")  # FLIR Tools starts each frame's first row with "Frame 1"
+_STARTS_AS_NUMBER = re.compile(r"(?i)\W{0,3}(\d|nan$|inf$)")  # such as >150 too, so that its row is not taken for a title
 _GAPS = frozenset({"", "-", "na", "n/a", "#n/a", "#nv", "null", "none"})
 _UNIT_IN_CELL = re.compile(r"(?<=\d) ?([°º\ufffd]? ?[CFK℃℉]|[°º\ufffd])$")
 
@@ -44,13 +46,16 @@ def read_matrix(path: Path, number: int = 0) -> Raster:
 
 
 def _read(path: Path) -> tuple[list[list[Row]], str | None]:
-    return _parsed(read_file(path), path)
+    state = path.stat()
+    if state.st_size > MAX_TABLE_BYTES:
+        raise MosaicError(f"{path} is over the limit of {MAX_TABLE_BYTES >> 20} MB for a table. Export it as TIFF.")
+    return _parsed(path, state.st_size, state.st_mtime_ns)
 
 
 @lru_cache(1)
-def _parsed(data: bytes, path: Path) -> tuple[list[list[Row]], str | None]:
+def _parsed(path: Path, *_state: int) -> tuple[list[list[Row]], str | None]:
     try:
-        return _frames(split_rows(data), path)
+        return _frames(split_rows(read_file(path)), path)
     except csv.Error as error:
         raise MosaicError(f"{path} is no table ({error}). Save it as CSV in UTF-8.") from error
 
@@ -91,7 +96,7 @@ def _is_titled(row: Row, text: list[Row]) -> bool:
 def _is_numeric(row: Row) -> bool:
     cells = row[1][1:]
     probes = cells[:: len(cells) // 16 + 1]
-    known = sum(cell.lower() in _GAPS or to_number(_UNIT_IN_CELL.sub("", cell)) is not None for cell in probes)
+    known = sum(cell.lower() in _GAPS or bool(_STARTS_AS_NUMBER.match(cell)) for cell in probes)
     if len(cells) < MIN_SIDE - 1 or 4 * known < 3 * len(probes):
         return False
     # A spreadsheet pads a title with empty cells, so a row that starts with words needs many numbers.
@@ -116,8 +121,8 @@ def _values(rows: list[Row], path: Path) -> tuple[np.ndarray, str | None]:
             values[:] = [float(cell.replace(",", ".") or "nan") for cell in cells]
         except ValueError:
             values[:] = [_cell(cell, units, f"{path}, line {line}") for cell in cells]
-    table = table[1:] if _counts_up(table[0, 1:]) else table
-    table = table[:, 1:] if _counts_up(table[:, 0]) else table
+    table = table[1:] if _is_numbering(table[:2, 1:]) else table
+    table = table[:, 1:] if _is_numbering(table.T[:2]) else table
     return table, units.pop() if len(units) == 1 else None
 
 
@@ -131,8 +136,10 @@ def _cell(cell: str, units: set[str | None], place: str) -> float:
     return number
 
 
-def _counts_up(values: np.ndarray) -> bool:
-    return len(values) >= MIN_SIDE - 1 and values[0] in (0, 1, 2) and bool((np.diff(values) == 1).all())
+def _is_numbering(lines: np.ndarray) -> bool:
+    """Whether the first of two rows counts the columns. If the second does too, they are values."""
+    counts_up = (np.diff(lines) == 1).all(axis=1)
+    return lines.shape[1] >= MIN_SIDE - 1 and lines[0, 0] in (0, 1, 2) and counts_up.tolist() == [True, False]
 
 
 def _stated_unit(lines: list[str]) -> str | None:

@@ -101,9 +101,13 @@ def _as_shown(pixels: np.ndarray, page: TiffPage, path: Path) -> np.ndarray:
         return (page.colormap.T >> 8).astype(np.uint8)[pixels]
     if model == PHOTOMETRIC.YCBCR and page.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG):
         return pixels  # the JPEG decoder has made it RGB
-    if shallow and (mode := {(PHOTOMETRIC.SEPARATED, 4): "CMYK", (PHOTOMETRIC.YCBCR, 3): "YCbCr"}.get((model, page.samplesperpixel))):
+    if shallow and (
+        mode := {(PHOTOMETRIC.SEPARATED, 4): "CMYK", (PHOTOMETRIC.YCBCR, 3): "YCbCr"}.get((model, page.samplesperpixel))
+    ):
         return np.array(Image.frombytes(mode, pixels.shape[1::-1], pixels.tobytes()).convert("RGB"))
-    raise MosaicError(f"{path} is a TIFF in {getattr(model, 'name', model)} colours, which is not read. Save it as RGB.")
+    raise MosaicError(
+        f"{path} is a TIFF in {getattr(model, 'name', model)} colours, which is not read. Save it as RGB."
+    )
 
 
 def _one_band(
