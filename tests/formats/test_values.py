@@ -39,6 +39,7 @@ def table(mark=",", decimal=".", top=(), start=lambda row: "", end="", cell="{:.
     ("text", "unit"),
     [
         (table(), "degrees"),
+        (table(top=["File: C:\\temp\\roof.jpg"]), "degrees"),
         ("\ufeff" + table(";", ",", end=";") + ";;;\r\n", "degrees"),
         (table("\t", ",", top=["[Settings]", "ImageWidth=16", "TempUnit=°C", "[Data]"]), "celsius"),
         (table(" ", cell="{:8.2f}"), "degrees"),

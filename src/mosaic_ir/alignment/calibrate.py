@@ -20,6 +20,7 @@ MIN_SCORE_NEARBY = 5.0  # the same for the few placements around one that is exp
 MIN_LEAD = 1.25  # over the best other placement
 PARALLAX = 0.01  # of the frame's width: this far apart, the bands of well aligned data sets may still lie
 MAX_CORRECTION = 0.1  # of the frame's width, to a camera's own account
+_MARGIN = 1.25  # over what find_rig asks for, since moving bands that were right does more harm than a refusal
 _CLEARLY = 2.5  # times the agreement of the expected placement
 _GLANCE = 96  # the side of the coarsest grid
 _MIN_SIDE = 24
@@ -67,25 +68,24 @@ def judge(
 ) -> Judgement:
     """Whether the shots bear out the expected rig. None expects aligned bands.
 
-    Without `search`, only placements within about 7% of the frame are tried, which is twenty times as fast.
+    Without `search`, only placements within about 7% of the frame are tried, which is far quicker.
     """
     if _too_small(shots[0]):
         return Judgement(0)
     start = Fit(expected.thermal_from_rgb, expected.distortion) if expected else Fit(np.eye(3))
-    best = near = refine(shots, start, side=_GLANCE)
-    if near.unmoved >= max(MIN_SCORE, 0.9 * near.score):
-        return Judgement(near.unmoved)
-    close = refine(shots, start)
-    agreement = close.unmoved
-    if agreement < max(MIN_SCORE, close.score / 2):  # a part of the frame may still agree after a zoom
-        best = refine(shots, max(close, refine(shots, near), key=lambda fit: fit.score))
-        if best.score < 1.25 * MIN_SCORE and search:
-            found, rival = _search(shots)
-            best = found if found.score >= 1.25 * _Verdict(found, rival).needed else best
-        # Moving bands that were right does more harm than a refusal, so this asks for more than find_rig does.
-        if best.score >= max(1.25 * MIN_SCORE, _CLEARLY * agreement) and _apart(start, best, shots) > tolerance:
-            return Judgement(agreement, _finished(shots, best))
-    return Judgement(agreement)
+    glance = refine(shots, start, side=_GLANCE)
+    if glance.unmoved >= max(MIN_SCORE, 0.9 * glance.score):
+        return Judgement(glance.unmoved)
+    near = refine(shots, start)
+    agreement = near.unmoved
+    if agreement >= max(MIN_SCORE, near.score / 2):  # after a zoom, the middle of the frame alone may still agree
+        return Judgement(agreement)
+    best = refine(shots, max(near, refine(shots, glance), key=lambda fit: fit.score))
+    if search and best.score < _MARGIN * MIN_SCORE:
+        found = _search(shots)
+        best = found.best if found.best.score >= _MARGIN * found.needed else best
+    plain = best.score >= max(MIN_SCORE, _CLEARLY * agreement) and _apart(start, best, shots) > tolerance
+    return Judgement(agreement, _finished(shots, best) if plain else None)
 
 
 def improve_rig(shot: Shot, rig: Rig) -> Rig:

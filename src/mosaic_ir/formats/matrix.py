@@ -23,6 +23,9 @@ MIN_SIDE = 8  # of the smallest sensors; a narrower table is a list of something
 _GLIMPSE_BYTES = 1 << 18
 _FRAME_LABEL = re.compile(r"[^\W\d_]+ ?\d+:?")  # FLIR Tools starts each frame's first row with "Frame 1"
 _STARTS_AS_NUMBER = re.compile(r"(?i)\W{0,3}(\d|nan$|inf$)")  # such as >150 too, so that its row is not taken for a title
+_UNIT_IN_TEXT = re.compile(
+    r"(?i)[°º\ufffd] ?([CF])\b|[(\[](?:deg ?)?([CFK])[)\]]|units?\W+([CFK])$|(℃|℉|\b(?:celsius|fahrenheit|kelvin|counts)\b)"
+)
 _GAPS = frozenset({"", "-", "na", "n/a", "#n/a", "#nv", "null", "none"})
 _UNIT_IN_CELL = re.compile(r"(?<=\d) ?([°º\ufffd]? ?[CFK℃℉]|[°º\ufffd])$")
 
@@ -144,9 +147,6 @@ def _is_numbering(lines: np.ndarray) -> bool:
 
 def _stated_unit(lines: list[str]) -> str | None:
     """Only if the text names one. A setting such as "Reflected: 20 °C" says nothing of the table."""
-    found = set()
-    for line in lines:
-        if re.search(r"(?i)unit|temp|°|\ufffd|celsius|fahrenheit|kelvin", line) and not re.search(r"\d", line):
-            found |= set(map(unit_named, re.split(r"[\s=:()\[\]]+", line)))
-    found.discard(None)
+    wordy = (line.strip() for line in lines if not re.search(r"\d", line))
+    found = {unit_named("".join(words)) for line in wordy for words in _UNIT_IN_TEXT.findall(line)}
     return found.pop() if len(found) == 1 else None
