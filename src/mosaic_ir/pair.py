@@ -78,6 +78,14 @@ class Pair:
         return self.capture.time
 
     @property
+    def skew(self) -> float:
+        return self.capture.skew
+
+    @property
+    def frozen(self) -> bool:
+        return self.capture.frozen
+
+    @property
     def size_hw(self) -> SizeHW:
         """The size of the grid: the finer band's resolution, up to MAX_GRID_SIDE."""
         band = self.thermal.values if self.thermal else self.rgb

@@ -104,5 +104,7 @@ def test_of_several_bands_the_thermal_one_must_be_named(tmp_path):
 def test_colour_in_any_model(tmp_path, mode, compression):
     exif = Image.Exif()
     exif[0x0112] = 6
-    Image.fromarray(RGB).convert(mode, palette=Image.Palette.ADAPTIVE).save(tmp_path / "a.tif", compression=compression, exif=exif)
+    Image.fromarray(RGB).convert(mode, palette=Image.Palette.ADAPTIVE).save(
+        tmp_path / "a.tif", compression=compression, exif=exif
+    )
     assert np.abs(read_rgb(tmp_path / "a.tif").astype(int) - np.rot90(RGB, -1)).mean() < 16

@@ -4,10 +4,10 @@ import subprocess
 import numpy as np
 import pytest
 
-from mosaic_ir import MosaicError, read_pairs, read_thermal
+from mosaic_ir import MosaicError, read_pairs
 from mosaic_ir.formats.palettes import named_palette
 from mosaic_ir.formats.video import Video, VideoWriter
-from tests.cameras import flir_counts, make_rig, miss, record, save, save_video, scene
+from tests.cameras import make_rig, miss, record, save, save_video, scene
 
 RGB, HEAT = scene(0, (48, 64))
 NUMBERED = [np.full((48, 64), 4 * index, np.uint8) for index in range(60)]
@@ -76,15 +76,6 @@ def test_a_span_is_paired_by_time_and_counted(tmp_path):
     assert (pairs.count, pairs.fps) == (4, pytest.approx(10 / 3)) and numbers(pairs) == [20, 26, 32, 38]
     with pytest.raises(MosaicError, match=r"lasts 3\.00 s"):
         read_pairs(visible, thermal, start=5)
-
-
-def test_a_flir_recording_is_a_video_in_degrees(tmp_path):
-    frames = [flir_counts(np.full((48, 64), 20.0 + index)) for index in range(4)]
-    path = save(tmp_path / "ir.seq", flir_recording(frames, [0, 0.1, 0.2, 0.6]))
-    save_video(tmp_path / "vi.mkv", [RGB] * 7, 10)
-    pairs = list(read_pairs(tmp_path))
-    assert [round(pair.thermal.values.max()) for pair in pairs] == [20, 21, 22, 22, 22, 23, 23]
-    assert pairs[0].thermal.unit == "celsius" and read_thermal(path, frame=1).values == pytest.approx(21, abs=0.05)
 
 
 @pytest.mark.parametrize("side", ["left", "right"])

@@ -30,22 +30,22 @@ def test_frames_are_paired_by_time(tmp_path, rate, count):
     pairs = list(source.pairs())
     assert (len(pairs), source.count, source.fps, pairs[0].thermal.unit) == (count, count, 30, "counts")
     for index, pair in enumerate(pairs):
-        assert pair.time == pytest.approx(index / 30, abs=0.001) and abs(pair.capture.skew) <= 0.5 / rate + 0.001
-        assert pair.thermal.values[0, 0] / rate == pytest.approx(pair.time + pair.capture.skew, abs=0.002)
+        assert pair.time == pytest.approx(index / 30, abs=0.001) and abs(pair.skew) <= 0.5 / rate + 0.001
+        assert pair.thermal.values[0, 0] / rate == pytest.approx(pair.time + pair.skew, abs=0.002)
     assert any("paired by time" in note for note in source.notes) == (rate != 60)
 
 
 def test_a_freeze_is_reported(tmp_path):
     held = [20 if 20 <= step < 40 else step for step in range(60)]
     source = open_source(videos(tmp_path, panning(RGB, range(60)), panning(HEAT, held)))
-    assert [index for index, pair in enumerate(source.pairs()) if pair.capture.frozen] == list(range(28, 40))
+    assert [index for index, pair in enumerate(source.pairs()) if pair.frozen] == list(range(28, 40))
     assert source.notes == ["The thermal video is frozen 1 time(s): 0.67 to 1.30 s."]
 
 
 @pytest.mark.parametrize(("visible", "thermal"), [([0] * 40, [0] * 40), (range(40), np.arange(40) // 4 * 4)])
 def test_a_still_scene_or_a_slow_camera_is_no_freeze(tmp_path, visible, thermal):
     source = open_source(videos(tmp_path, panning(RGB, visible), panning(HEAT, thermal)))
-    assert not any(pair.capture.frozen for pair in source.pairs()) and not source.notes
+    assert not any(pair.frozen for pair in source.pairs()) and not source.notes
 
 
 def test_levels_hold_steady_and_do_not_depend_on_the_share(tmp_path):
