@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 import sys
 
 import cv2
@@ -8,10 +9,14 @@ import numpy as np
 import pytest
 from pycocotools.coco import COCO
 
+from mosaic_ir import Pair, Rig
 from mosaic_ir.datasets.synthetic.street import render_street
 from mosaic_ir.formats.bands import write_thermal
 from mosaic_ir.formats.images import read_image, write_image
 from mosaic_ir.formats.video import Video, VideoWriter
+from mosaic_ir.geometry import resizing, translation
+from mosaic_ir.jobs.predict.named_file import NamedFile
+from mosaic_ir.sources.pairing import Match
 from mosaic_ir.thermal import Thermal, to_display
 from tests.cameras import flir_counts, flir_jpeg
 
@@ -179,3 +184,58 @@ def test_a_name_in_another_encoding(mosaic, tmp_path, out):
     write_image(tmp_path / "in" / os.fsdecode(b"caf\xe9.png"), np.zeros((9, 9), np.uint8))
     assert mosaic("predict", tmp_path / "in", "--model", "none", "-o", out).status == 0
     assert "caf" in mosaic("inspect", tmp_path / "in").stdout
+
+
+def test_boxes_fit_the_visible_file_that_they_name(mosaic, tmp_path, out, warm_model):
+    folder = add_pair(tmp_path / "in", "a")
+    write_image(folder / "vi/a.jpg", np.full((150, 200, 3), (60, 30, 20), np.uint8))
+    rgb_from_thermal = translation(30, 20) @ resizing((45, 61), (90, 122))
+    Rig(np.linalg.inv(rgb_from_thermal), (150, 200), (45, 61)).save(tmp_path / "rig.json")
+    mosaic("predict", folder, "--rig", tmp_path / "rig.json", "--model", warm_model, "--hotspots", 5, "-o", out)
+    coco = COCO(out / "detections.json")
+    assert [coco.imgs[1][key] for key in ("file_name", "width", "height")] == ["vi/a.jpg", 200, 150]
+    assert coco.imgs[1]["hotspots"][0]["bbox"] == [70, 40, 16, 16]
+    assert coco.anns[1]["bbox"] == pytest.approx([70, 40, 16, 16], abs=2)
+    assert coco.loadRes(str(out / "results.json")).anns[1]["bbox"] == coco.anns[1]["bbox"]
+    assert (coco.dataset["licenses"], coco.anns[1]["segmentation"]) == ([], [])
+
+
+@pytest.mark.parametrize(("shown_hw", "is_written"), [((120, 160), False), ((160, 120), True)])
+def test_boxes_fit_a_cameras_own_picture(tmp_path, shown_hw, is_written):
+    write_image(file := tmp_path / "a.jpg", np.zeros((*shown_hw, 3), np.uint8))
+    pair = Pair(None, np.zeros((60, 80), np.uint16), name="a", file_name="a.jpg")
+    named = NamedFile.of(pair, Match("a", None, file))
+    expected = ("frames/a.jpg", (60, 80), (1, 2, 3, 4)) if is_written else ("a.jpg", shown_hw, (2, 4, 6, 8))
+    assert (named.name, named.size_hw, named.box(pair, (1, 2, 3, 4))) == expected
+
+
+def test_classes_choose_boxes_and_masks(mosaic, pairs, out, warm_model):
+    words = ["predict", pairs, "--model", warm_model, "-o", out, "--overwrite", "--classes"]
+    for names, count in [("Pedestrian, car", 2), ("car", 0)]:
+        mosaic(*words, names)
+        assert (len(written(out)["annotations"]), read_image(out / "masks/a.1.png").max()) == (count, count)
+    assert "It has: car, person." in mosaic(*words, "boat").error
+
+
+def test_a_part_of_a_video_keeps_its_times(mosaic, tmp_path, out, warm_model):
+    with VideoWriter(tmp_path / "a.webm", 10) as video:
+        for level in range(40):
+            video.write(np.full((32, 32, 3), (4 * level, 90, 20), np.uint8))
+    mosaic(
+        "predict",
+        "--rgb",
+        tmp_path / "a.webm",
+        "--model",
+        warm_model,
+        "--start",
+        1,
+        "--end",
+        3,
+        "--every",
+        5,
+        "-o",
+        out,
+    )
+    assert [image["time"] for image in written(out)["images"]] == [1, 1.5, 2, 2.5]
+    assert [frame.time for frame in Video(out / "overlay.webm").frames()] == pytest.approx([0, 0.5, 1, 1.5])
+    assert re.findall(r'"seek": ([\d.]+)', (out / "index.html").read_text()) == ["0.002", "1.002"]

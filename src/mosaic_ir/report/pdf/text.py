@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterator
-from copy import copy
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import groupby
@@ -45,9 +44,8 @@ class Text(Flowable):
     def split(self, width: float, height: float) -> list[Flowable]:
         self.wrap(width, height)
         fitting = int(height / (_LEADING * self.size))
-        first, rest = copy(self), copy(self)
-        first.lines, rest.lines = self.lines[:fitting], self.lines[fitting:]
-        return [part for part in (first, rest) if part.lines] if fitting else []
+        parts = ("\n".join(lines) for lines in (self.lines[:fitting], self.lines[fitting:]) if lines and fitting > 0)
+        return [Text(part, self.size, self.colour, bold=self.font == BOLD, anchor=self.anchor) for part in parts]
 
     def draw(self) -> None:
         for index, line in enumerate(self.lines):
