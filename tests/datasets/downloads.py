@@ -77,6 +77,26 @@ def coco(files):
     }
 
 
+def cvat(files):
+    corners = (
+        " ".join(f'{key}="{value}"' for key, value in zip(("xtl", "ytl", "xbr", "ybr"), box, strict=True))
+        for _, box in OBJECTS
+    )
+    boxes = "".join(f'<box label="{name}" {each}/>' for (name, _), each in zip(OBJECTS, corners, strict=True))
+    images = "".join(f'<image name="{file}" width="{WIDTH}" height="{HEIGHT}">{boxes}</image>\n' for file in files)
+    return f"<annotations>\n<version>1.1</version>\n{images}</annotations>\n"
+
+
+def label_studio(files):
+    def result(name, box):
+        percent = (100 * np.divide(xywh(box), (WIDTH, HEIGHT) * 2)).tolist()
+        value = dict(zip(("x", "y", "width", "height"), percent, strict=True)) | {"rectanglelabels": [name]}
+        return {"type": "rectanglelabels", "original_width": WIDTH, "original_height": HEIGHT, "value": value}
+
+    addresses = (f"/data/upload/1/1a2b3c4d-{file}" for file in files)
+    return [{"data": {"image": each}, "annotations": [{"result": [result(*o) for o in OBJECTS]}]} for each in addresses]
+
+
 def flir(root):
     home = root / "align"
     for split, numbers in (("train", (2, 3)), ("validation", (8864, 8865))):

@@ -35,7 +35,7 @@ def test_pairs_and_classes_are_counted(mosaic, tmp_path):
         ("labels/train/a.txt", "0 1.2 0.5 0.1 0.1", "outside the 128x96 frame"),
         ("labels/train/a.txt", "0 0.5 0.5 0.1 0.1\n" * 2, "twice"),
         ("ir/train/a.png", "not a picture", "a.png"),
-        ("ir/train/a.png", made.mask()[::2, ::2], "train/a: "),
+        ("ir/train/a.png", made.mask()[::2, ::2], "align"),
     ],
 )
 def test_each_fault_is_listed_once(mosaic, tmp_path, file, content, fault):
@@ -43,7 +43,7 @@ def test_each_fault_is_listed_once(mosaic, tmp_path, file, content, fault):
     path.unlink() if content is None else save(path, content)
     run = mosaic("inspect", tmp_path)
     assert run.status == 1
-    assert (run.stdout + run.stderr).count(fault) == 1
+    assert sum(fault in line for line in (run.stdout + run.stderr).splitlines()) == 1
     assert "val: 2 pairs" in run.stdout
 
 

@@ -119,6 +119,23 @@ def test_result_files_in_each_form(score, tmp_path):
         assert (scores["AP50/person"], scores["AP50/car"]) == pytest.approx((100, 100 * 51 / 101))
 
 
+def test_misses_and_false_boxes_are_counted_at_the_score_of_predict_and_shown_worst_first(score, tmp_path):
+    data = made.own_coco(tmp_path / "data")
+    found = made.coco(["c.jpg", "d.jpg"])
+    for item, sureness in zip(found["annotations"], (0.3, 0.9, 0.4, 0.9), strict=True):
+        item["score"] = sureness
+    found["annotations"].append(found["annotations"][2] | {"category_id": 7, "score": 0.6})
+    metrics = score(data, "--predictions", save(tmp_path / "found.json", found))
+    scores = overall(metrics)
+    assert (scores["AP50"], scores["recall/person"], scores["recall/car"]) == (100, 0, 100)
+    assert {"labelled": "person", "found": "car", "count": 1} in metrics["errors"]["confusion"]
+    assert "would raise F1 on these frames from 57.1 to 88.9" in metrics["notes"][0]
+    page = (tmp_path / "out/index.html").read_text()
+    assert page.index('"name": "d"') < page.index('"name": "c"')
+    assert (page.count('"label": "missed person"'), page.count('"label": "false car"')) == (2, 1)
+    assert overall(score(data, "--predictions", tmp_path / "found.json", "--min-score", 0.2))["recall"] == 100
+
+
 def test_kaist_results_give_the_miss_rate(score, tmp_path):
     found = save(tmp_path / "found.txt", "1,16,12,24,72,0.9\r\n2,64,48,48,24,0.95\r\n")
     rows = score(made.kaist(tmp_path / "data"), "--predictions", found)["results"]

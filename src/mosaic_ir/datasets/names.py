@@ -19,7 +19,7 @@ LABEL_FOLDERS = {*BOX_FOLDERS, *MASK_FOLDERS, *SALIENCY_FOLDERS, "segmentationob
 
 _DARKNET_FOLDER = re.compile("obj_(.+)_data", re.IGNORECASE)
 # Label Studio puts a hash before an uploaded picture's name, and Roboflow one after it.
-_TOOL_TAGS = re.compile(r"(?<![^/])([0-9a-f]{8}(-|__))+(?=[^/]+$)|_[a-zA-Z]+\.rf\.\w+$")
+_TOOL_TAGS = re.compile(r"^/data/upload/\d+/|(?<![^/])([0-9a-f]{8}(-|__))+(?=[^/]+$)|_[a-zA-Z]+\.rf\.\w+$")
 
 
 def role_of(folders: Sequence[str]) -> str | None:

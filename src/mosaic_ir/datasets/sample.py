@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mosaic_ir.classes import IGNORE as IGNORE
 from mosaic_ir.errors import Problem
 from mosaic_ir.formats.labels.box import CocoIds
 from mosaic_ir.pair import Pair

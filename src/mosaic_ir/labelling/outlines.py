@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from transformers import Sam2Config, Sam2Model
 
+from mosaic_ir.errors import MosaicError
 from mosaic_ir.models.tensors import choose_device, fast_at_bf16
 
 SAM = "facebook/sam2.1-hiera-tiny"
@@ -23,11 +24,14 @@ MEAN, DEVIATION = np.array([[123.7, 116.3, 103.5], [58.4, 57.1, 57.4]], np.float
 
 class Outliner:
     def __init__(self, device: str = "auto") -> None:
-        config: Any = Sam2Config.from_pretrained(SAM, revision=REVISION)
-        config.prompt_encoder_config.image_size = SIDE
-        config.vision_config.backbone_feature_sizes = [[SIDE // stride] * 2 for stride in (4, 8, 16)]
         self.device = choose_device(device)
-        self.sam = Sam2Model.from_pretrained(SAM, revision=REVISION, config=config).to(self.device).eval()
+        try:
+            config: Any = Sam2Config.from_pretrained(SAM, revision=REVISION)
+            config.prompt_encoder_config.image_size = SIDE
+            config.vision_config.backbone_feature_sizes = [[SIDE // stride] * 2 for stride in (4, 8, 16)]
+            self.sam = Sam2Model.from_pretrained(SAM, revision=REVISION, config=config).to(self.device).eval()
+        except OSError as error:
+            raise MosaicError(f"cannot load {SAM}. Its first use needs a connection to Hugging Face.") from error
 
     def __call__(self, picture: np.ndarray, boxes: np.ndarray) -> np.ndarray:
         """(H, W) int32 for an RGB picture: each pixel's box, or -1. Where outlines overlap, the smaller box wins."""

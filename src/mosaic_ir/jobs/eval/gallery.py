@@ -13,8 +13,9 @@ from mosaic_ir.datasets.sample import Sample
 from mosaic_ir.formats.images import write_image
 from mosaic_ir.metrics.scorer import FrameErrors
 from mosaic_ir.pair import Pair
-from mosaic_ir.report.drawing import Mark, Tint, colour_of, shrink
+from mosaic_ir.report.drawing import Mark, Tint, colour_of, draw, shrink
 from mosaic_ir.report.frames import ReportFrame, write_frame
+from mosaic_ir.results import Prediction
 from mosaic_ir.thermal import to_display
 
 SHOWN = 96
@@ -70,7 +71,7 @@ def _marks(errors: FrameErrors, min_score: float) -> Iterator[Mark]:
     truth, classes = sure.truth, sure.found.classes
     for index in np.flatnonzero(sure.missed):
         weak = every.found.scores[every.targets == index]
-        note = f"found at a score of {weak[0]:.2f}" if len(weak) else "not found at any score"
+        note = f"its score is only {weak[0]:.2f}" if len(weak) else "not seen at any score"
         yield Mark(tuple(truth.xyxy[index].tolist()), f"missed {classes[truth.labels[index]]}", note=note)
     for verdict, found in (("false", sure.found[sure.false]), ("found", sure.found[sure.hits])):
         for box, name, score in zip(found.boxes.tolist(), found.names, found.scores, strict=True):
@@ -78,13 +79,15 @@ def _marks(errors: FrameErrors, min_score: float) -> Iterator[Mark]:
 
 
 def _layers(pair: Pair) -> dict[str, np.ndarray]:
-    layers = {} if pair.rgb is None else {"Visible": pair.rgb}
-    return layers | ({"Thermal": to_display(pair.thermal.values)} if pair.thermal else {})
+    picture = draw(pair, Prediction())
+    if pair.rgb is None or not pair.thermal:
+        return {"Frame": picture}
+    return {"Visible": pair.rgb, "Thermal": to_display(pair.thermal.values), "Fused": picture}
 
 
 def _thumbnail(picture: np.ndarray, marks: Sequence[Mark] | None, tints: Iterable[Tint]) -> np.ndarray:
     """With the errors alone, and no captions: at this size more would hide the scene."""
-    small = shrink(picture if picture.ndim == 3 else cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB), THUMBNAIL_SIDE).copy()
+    small = shrink(picture, THUMBNAIL_SIDE).copy()
     for tint in tints if marks is None else ():
         small[shrink(tint.indices, THUMBNAIL_SIDE, cv2.INTER_NEAREST) > 0] = tint.rgba[1, :3]
     for mark in (mark for mark in marks or () if not mark.label.startswith("found")):

@@ -61,8 +61,8 @@ def confusion_table(evaluation: Evaluation) -> Table | None:
     found = list(dict.fromkeys([*labelled, *(name for _, name in counts if name)]))
     rows = [[name or "(nothing)", *(counts.get((name, f), 0) for f in (*found, None))] for name in (*labelled, None)]
     rows[-1][-1] = "-"
-    title = f"What each object was taken for, at a score of {evaluation.model.min_score:g}"
-    return Table(title, ["labelled", *found, "(missed)"], rows)
+    title = f"Confusion (at a score of {evaluation.model.min_score:g})"
+    return Table(title, ["labelled / found", *found, "(missed)"], rows)
 
 
 def _box_tables(evaluation: Evaluation, errors: BoxErrors) -> Iterator[Table]:

@@ -17,10 +17,12 @@ from mosaic_ir.formats.labels.box import Box
 from mosaic_ir.inference import loading
 from mosaic_ir.jobs.label.frames import LabelledFrames, PickedFrames
 from mosaic_ir.jobs.label.options import LabelOptions
-from mosaic_ir.jobs.label.outputs import Written, picture_of, write_bands, write_labels
+from mosaic_ir.jobs.label.outputs import Written, write_bands, write_labels
 from mosaic_ir.labelling.drafts import outlined
+from mosaic_ir.report.drawing import draw
 from mosaic_ir.report.page import Page, Part, write_page
 from mosaic_ir.report.progress import progress, say
+from mosaic_ir.results import Prediction
 from mosaic_ir.sources import Inputs, open_source, open_videos
 
 Outline = Callable[[np.ndarray, list[Box]], list[Box]]
@@ -82,7 +84,7 @@ def _sam(device: str) -> Outline:
 def _write_frames(out: Path, frames: PickedFrames | LabelledFrames, outline: Outline | None) -> Iterator[Written]:
     with progress("Writing", frames.pick()) as advance:
         for item in frames:
-            picture = picture_of(item.pair)
+            picture = draw(item.pair, Prediction())
             yield write_bands(out, replace(item, boxes=outline(picture, item.boxes)) if outline else item, picture)
             advance()
 

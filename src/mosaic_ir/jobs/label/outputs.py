@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 
-from mosaic_ir import fusion
 from mosaic_ir.formats.bands import write_thermal
 from mosaic_ir.formats.images import write_image
 from mosaic_ir.formats.labels.box import Box, FrameLabels
@@ -36,14 +35,6 @@ class Written:
     frame: DraftFrame
     labels: FrameLabels
     shown: ReportFrame
-
-
-def picture_of(pair: Pair) -> np.ndarray:
-    """(H, W, 3): what a person labels on. It is fused where there are both bands."""
-    if pair.thermal is None:
-        assert pair.rgb is not None
-        return pair.rgb
-    return np.dstack([to_display(pair.thermal.values)] * 3) if pair.rgb is None else fusion.fuse(pair)
 
 
 def write_bands(out: Path, item: ToLabel, picture: np.ndarray) -> Written:
