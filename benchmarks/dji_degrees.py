@@ -17,6 +17,7 @@ from PIL import Image
 
 from mosaic_ir import MosaicError, read_thermal
 from mosaic_ir.formats.dji import is_dji_thermal
+from mosaic_ir.formats.dji.formula import FITTED
 from mosaic_ir.formats.dji.reading import find_formula
 from mosaic_ir.formats.dji.rjpeg import split_rjpeg
 from mosaic_ir.formats.dji.sdk import VARIABLE
@@ -70,7 +71,7 @@ def with_ramp(path, header, file):
 
 
 def draw_settings(formula, rng):
-    names = [name for name in formula.ranges if getattr(formula.recorded, name) is not None]
+    names = [name for name in formula.ranges if not (name == "air" and formula.one_ambient)]
     limits = {name: np.clip(SETTINGS[name], *formula.ranges[name]) for name in names}
     return {name: round(float(rng.uniform(*limits[name])), 2) for name in names}
 
@@ -81,9 +82,11 @@ def main():
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--changed", type=int, default=10, metavar="N")
     parser.add_argument("--calibrations", type=int, default=5, help="the most, of each camera, to change settings for")
+    parser.add_argument("--emissivity", type=float, nargs=2, default=SETTINGS["emissivity"], metavar=("LOW", "HIGH"))
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     os.environ.pop(VARIABLE, None)
+    SETTINGS["emissivity"] = arguments.emissivity
     rng = np.random.default_rng(arguments.seed)
     frames, calibrations, refused = defaultdict(set), defaultdict(set), defaultdict(int)
     recorded, changed = defaultdict(Errors), defaultdict(Errors)
@@ -100,7 +103,11 @@ def main():
         formula = find_formula(file)
         with Image.open(path) as image:
             camera = image.getexif().get(Image.ExifTags.Base.Model, "").strip("\0")
-        key = camera, file.encoding, formula.accuracy if formula else "counts"
+        key = (
+            camera,
+            file.encoding,
+            "counts" if formula is None else "fitted" if formula.accuracy == FITTED else "approximate",
+        )
         if (frame := hash(file.counts.tobytes())) in frames[key]:
             continue
         frames[key].add(frame)
@@ -122,7 +129,7 @@ def main():
                 else:
                     changed[key].add(read_thermal(ramp, **settings).values, theirs, COLDEST, HOTTEST)
 
-    print("| Camera | Encoding | Files | As recorded, K | % | Settings tried | Changed, K | % | SDK refused | Stated |")
+    print("| Camera | Encoding | Files | As recorded, K | % | Settings tried | Changed, K | % | SDK refused | Result |")
     print("|---" * 10 + "|")
     for key in sorted(frames):
         counts = len(frames[key]), *recorded[key].cells(), len(changed[key].kelvin), *changed[key].cells(), refused[key]

@@ -5,6 +5,7 @@ import struct
 from functools import cache
 
 import cv2
+import imagecodecs
 import numpy as np
 from PIL import Image
 
@@ -14,6 +15,16 @@ from mosaic_ir.rig import Rig
 
 R1, B, F, OFFSET, R2 = 15000.0, 1400.0, 1.0, -5000, 0.012
 AIR = 0.006569, 0.01262, -0.002276, -0.00667, 1.9
+FLIR_SETTINGS = {
+    "emissivity": 1,
+    "distance": 0,
+    "reflected": 293.15,
+    "air": 293.15,
+    "window": 293.15,
+    "window_transmission": 1,
+    "air_transmission": 0,
+    "humidity": 0.5,
+}
 
 
 @cache
@@ -87,9 +98,13 @@ def _parts(data, size):
     return [data[start : start + size] for start in range(0, len(data), size)]
 
 
-def dji_jpeg(counts, enlarged=1, **tags):
-    display = np.zeros(np.multiply(counts.shape, enlarged), np.uint8)
-    return jpeg(display, [(0xE3, part) for part in _parts(counts.astype("<u2").tobytes(), 4000)], Make="DJI", **tags)
+def dji_jpeg(counts, enlarged=1, camera=None, **tags):
+    """In degrees if `camera` is a pair from tests.dji_cameras; otherwise in an unknown encoding, which gives counts."""
+    display, (settings, calibration) = np.zeros(np.multiply(counts.shape, enlarged), np.uint8), camera or (b"", b"")
+    markers = (0xE4, 0xE2, 0xE3) if settings.startswith(b"Plug") else (0xE3, 0xE4, 0xE5)
+    contents = zip(markers, (counts.astype("<u2").tobytes(), settings, calibration), strict=True)
+    segments = [(marker, part) for marker, data in contents for part in _parts(data, 4000)]
+    return jpeg(display, segments, Make="DJI", **tags)
 
 
 def flir_counts(celsius, emissivity=1.0, reflected=20.0):
@@ -99,27 +114,45 @@ def flir_counts(celsius, emissivity=1.0, reflected=20.0):
     return np.rint(emissivity * radiance(celsius) + (1 - emissivity) * radiance(reflected)).astype(np.uint16)
 
 
-def flir_jpeg(counts, *, storage="raw", order="<", emissivity=1.0, distance=0, photo=None, placement=None, **tags):
+def fff(counts, *, storage="raw", order="<", photo=None, placement=None, time=0, fps=30, **settings):
+    """FLIR's container for one frame. `time` is in seconds since 1970."""
+
     def picture(pixels, data):
         return struct.pack(order + "3H26x", 2, *pixels.shape[1::-1]) + data
 
-    camera = bytearray(0x400)
+    camera = bytearray(0x480)
     struct.pack_into(order + "H", camera, 0, 2)
-    struct.pack_into(order + "6f4xf", camera, 0x20, emissivity, distance, 293.15, 293.15, 293.15, 1, 0.5)
+    struct.pack_into(order + "8f", camera, 0x20, *{**FLIR_SETTINGS, **settings}.values())
     struct.pack_into(order + "3f12x5f", camera, 0x58, R1, B, F, *AIR)
     struct.pack_into(order + "if", camera, 0x308, OFFSET, R2)
+    struct.pack_into(order + "IIh", camera, 0x384, *divmod(round(1000 * time), 1000), -60)
+    struct.pack_into(order + "H", camera, 0x464, fps)
     frame = counts.astype(order + "u2").tobytes()
-    if storage != "raw":
+    if storage == "jpeg-ls":
+        frame = imagecodecs.jpegls_encode(counts)
+        frame = frame[:2] + frame[frame.index(b"\xff\xf7") :]  # cameras write no SPIFF header
+    elif storage != "raw":
         frame = encode_image(counts.byteswap() if storage == "swapped png" else counts, ".png")
-    records = {0x01: picture(counts, frame), 0x20: bytes(camera)}
+    records = {0x20: bytes(camera), 0x01: picture(counts, frame)}
     if photo is not None:
         records[0x0E] = picture(photo, encode_image(cv2.cvtColor(photo, cv2.COLOR_RGB2YCrCb)[..., [0, 2, 1]], ".png"))
     if placement:
         records[0x2A] = struct.pack("<fhh8x", *placement)
-    container, offset = struct.pack(">4s16x3I32x", b"FFF\0", 100, 64, len(records)), 64 + 32 * len(records)
+    container, offset = struct.pack(order + "4s16x3I32x", b"FFF\0", 100, 64, len(records)), 64 + 32 * len(records)
     for kind, data in records.items():
-        container += struct.pack(">H10xII12x", kind, offset, len(data))
+        container += struct.pack(order + "H10xII12x", kind, offset, len(data))
         offset += len(data)
-    parts = _parts(container + b"".join(records.values()), 30000)
+    return container + b"".join(records.values())
+
+
+def flir_recording(frames, times, **settings):
+    """A SEQ of those counts, or a CSQ with storage="jpeg-ls". `times` are seconds from the start."""
+    return b"".join(fff(counts, time=1.7e9 + time, **settings) for counts, time in zip(frames, times, strict=True))
+
+
+def flir_jpeg(counts, **given):
+    """Capitalised names are EXIF tags, and the others go to `fff`."""
+    tags = {name: given.pop(name) for name in list(given) if name[0].isupper()}
+    parts = _parts(fff(counts, **given), 30000)
     segments = [(0xE1, b"FLIR\0\1" + bytes([index, len(parts) - 1]) + part) for index, part in enumerate(parts)]
     return jpeg(np.zeros((24, 32, 3), np.uint8), segments, **tags)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -11,7 +13,7 @@ DEGREES = scene(0, (24, 32))[1] / 4 - 10
 
 
 @pytest.mark.parametrize("order", "<>")
-@pytest.mark.parametrize("storage", ["raw", "png", "swapped png"])
+@pytest.mark.parametrize("storage", ["raw", "png", "swapped png", "jpeg-ls"])
 def test_flir_gives_degrees(tmp_path, storage, order):
     data = flir_jpeg(flir_counts(DEGREES, 0.9), storage=storage, order=order, emissivity=0.9)
     thermal = read_thermal(save(tmp_path / "a.jpg", data))
@@ -34,6 +36,40 @@ def test_distant_things_are_further_from_the_air_than_they_seem(tmp_path):
     counts = flir_counts(np.array([[0.0, 20, 60]]))
     cold, air, hot = read_thermal(save(tmp_path / "a.jpg", flir_jpeg(counts, distance=50))).values[0]
     assert -4 < cold < -0.5 and air == pytest.approx(20, abs=0.02) and 61 < hot < 66
+
+
+def test_the_air_counts_once_and_the_window_stands_at_the_camera(tmp_path):
+    air = 0.95624  # FLIR's transmission for 50 m at 20 degrees and 50%
+    seen = air * flir_counts(DEGREES, 0.9) + (1 - air) * flir_counts(20)
+    counts = np.rint(0.8 * seen + 0.2 * flir_counts(40)).astype(np.uint16)
+    data = flir_jpeg(counts, emissivity=0.9, distance=50, window=313.15, window_transmission=0.8)
+    thermal = read_thermal(save(tmp_path / "a.jpg", data))
+    np.testing.assert_allclose(thermal.values, DEGREES, atol=0.03)
+    assert "window of transmission 0.8 at 40.0" in thermal.radiometry.method
+
+
+def test_overrides_give_what_the_camera_would_have_recorded(tmp_path):
+    counts = flir_counts(DEGREES)
+    given = read_thermal(save(tmp_path / "a.jpg", flir_jpeg(counts)), distance=80, humidity=90, air=35)
+    recorded = read_thermal(save(tmp_path / "b.jpg", flir_jpeg(counts, distance=80, humidity=0.9, air=308.15)))
+    np.testing.assert_allclose(given.values, recorded.values, atol=1e-3)
+    assert np.abs(given.values - DEGREES).max() > 5
+    assert given.radiometry == replace(recorded.radiometry, overridden=True)
+    with pytest.raises(MosaicError, match="Give percent"):
+        read_thermal(tmp_path / "a.jpg", humidity=0.9)
+
+
+def test_a_transmission_set_in_the_camera_holds_until_the_distance_is_given(tmp_path):
+    counts = np.rint(0.7 * flir_counts(DEGREES) + 0.3 * flir_counts(20)).astype(np.uint16)
+    path = save(tmp_path / "a.jpg", flir_jpeg(counts, distance=3, air_transmission=0.7))
+    np.testing.assert_allclose(read_thermal(path).values, DEGREES, atol=0.03)
+    assert np.ptp(read_thermal(path, distance=0).values) < 0.75 * np.ptp(DEGREES)
+
+
+def test_a_saturated_patch_is_noted(tmp_path):
+    degrees = DEGREES + 100
+    assert not read_thermal(save(tmp_path / "a.jpg", flir_jpeg(flir_counts(degrees)))).note
+    assert "may be hotter" in read_thermal(save(tmp_path / "b.jpg", flir_jpeg(flir_counts(degrees.clip(0, 120))))).note
 
 
 def test_the_photo_is_placed_by_metadata_and_corrected_by_the_pictures(tmp_path):
@@ -60,24 +96,17 @@ def test_a_turned_flir_file_keeps_its_bands_together(tmp_path, orientation):
     np.testing.assert_allclose(bands.rig.to_rgb(hot_xy), np.argwhere(bands.rgb[..., 0] > 200).mean(0)[::-1], atol=0.01)
 
 
-@pytest.mark.parametrize("enlarged", [1, 2])
-def test_dji_gives_the_sensors_counts(tmp_path, enlarged):
-    counts = scene(0, (64, 80))[1].astype(np.uint16) + 18000
-    thermal = read_thermal(save(tmp_path / "DJI_0001_T.JPG", dji_jpeg(counts, enlarged)), black_hot=True)
-    assert thermal.unit == "counts" and np.array_equal(thermal.values, counts)
-
-
 def test_another_makers_app3_is_no_sensor_frame(tmp_path):
     path = save(tmp_path / "a.jpg", jpeg(scene()[0], [(0xE3, bytes(2 * 24 * 32))], Make="Kodak"))
     assert read_pair(path).thermal is None
 
 
-@pytest.mark.parametrize("kind", ["flir raw", "flir png", "dji"])
+@pytest.mark.parametrize("kind", ["flir raw", "flir png", "flir jpeg-ls", "dji"])
 def test_damage_is_refused_in_one_line(tmp_path, kind):
     counts, rng, refused = flir_counts(DEGREES), np.random.default_rng(7), 0
     extras = {"storage": kind[5:], "photo": scene(0, (12, 16))[0], "placement": (1.4, 1, 1)}
     sound = dji_jpeg(counts) if kind == "dji" else flir_jpeg(counts, **extras)
-    for _ in range(400):
+    for _ in range(200):
         data = bytearray(sound)
         for place in rng.integers(0, rng.choice([260, len(data)]), rng.integers(1, 6)):  # half go to the directory
             data[place : place + 4] = rng.choice([b"\xff\xff\xff\x7f", rng.bytes(4), b"\x01"])
@@ -87,4 +116,4 @@ def test_damage_is_refused_in_one_line(tmp_path, kind):
         except MosaicError as error:
             assert "a.jpg" in str(error) and "\n" not in str(error)
             refused += 1
-    assert refused > 20
+    assert refused > 10

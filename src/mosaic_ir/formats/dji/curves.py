@@ -13,14 +13,13 @@ from math import floor
 
 import numpy as np
 
-from mosaic_ir.formats.dji.formula import Formula, Ranges, Settings, UnknownVariantError, behind
+from mosaic_ir.formats.dji.formula import Formula, Ranges, Settings, behind, require
 from mosaic_ir.formats.dji.rjpeg import RJpeg
 from mosaic_ir.formats.radiometry import KELVIN
 
 _CURVE_POINTS = 1 << 14
 _RANGES = {"emissivity": (0.1, 1), "reflected": (-40, 500), "distance": (1, 25), "humidity": (20, 100)}
 _DEFAULTS = Settings(emissivity=1, reflected=23, distance=5, humidity=70)  # the SDK's, for every H20T and XT S file
-_ACCURACY = "within 0.6 K of DJI's SDK below 60 °C, and 1% above"
 _EARLY_GIRP, _LATER_GIRP = (0, 53.5, 82.9), (0, 53.5, 84.4)
 _EARLY_TO_LATER = (  # signal and kelvin, from a file of each kind
     (5320, 5900, 6500, 7100, 7750, 9100, 9700, 10300, 11000, 11650, 12350, 12580),
@@ -35,7 +34,7 @@ def h20t_formula(file: RJpeg) -> Formula:
     # Three thermometers in the camera, as degrees above their temperature at calibration.
     then, shutter, now = np.array(struct.unpack_from("<f24x2f", file.settings, 136)) - calibrated_at / 10
     (shutter_count,) = struct.unpack_from("<H", file.settings, 326)
-    _require((far_square, far_linear, percent, offset) == (21, -945, 100, 0) and sensitivity > 0)
+    require((far_square, far_linear, percent, offset) == (21, -945, 100, 0) and sensitivity > 0)
     drift = square * (now**2 - then**2) + linear * (now - then) - shutter_drift * shutter + high - low
     at_shutter = curve.signal_at(shutter + calibrated_at / 10) + drift / 4
 
@@ -53,7 +52,7 @@ def xts_formula(file: RJpeg) -> Formula:
     def field(offset: int, scale: float = 1) -> float:
         return struct.unpack_from("<h", file.settings, offset)[0] / scale
 
-    _require(not any(map(field, (1188, 1196, 1200, 1202, 1210, 1240, 1242))) and field(1186) > 0)
+    require(not any(map(field, (1188, 1196, 1200, 1202, 1210, 1240, 1242))) and field(1186) > 0)
     shutter = field(1244, 100)
     warming, above_calibration = shutter - field(1224, 100), shutter - field(1258, 100)
     zero_count = (
@@ -78,13 +77,13 @@ def girp_formula(file: RJpeg) -> Formula:
     curve = _Curve(file.calibration)
     # The SDK has a curve of its own for these files: the one that later firmware writes.
     landmarks = tuple(curve.celsius[[3000, 5000, 6656]].tolist())
-    _require(landmarks in (_EARLY_GIRP, _LATER_GIRP))
+    require(landmarks in (_EARLY_GIRP, _LATER_GIRP))
     if landmarks == _EARLY_GIRP:
         curve.celsius += np.interp(np.arange(_CURVE_POINTS), *_EARLY_TO_LATER)
     humidity, decimetres, emissivity, reflected = struct.unpack_from("<4x4h", file.settings)
     gain_square, gain_linear, gain, square, linear, constant = struct.unpack_from("<2ih2ih", file.settings, 240)
     sensitivity, zero, at_shutter = struct.unpack_from("<hih", file.settings, 260)
-    _require(file.settings[22:24] == file.settings[36:38] == b"\0\0" and gain_square == 36 and sensitivity > 0)
+    require(file.settings[22:24] == file.settings[36:38] == b"\0\0" and gain_square == 36 and sensitivity > 0)
 
     def signal(counts: np.ndarray, settings: Settings) -> np.ndarray:
         beyond = floor(settings.distance) - 5
@@ -92,6 +91,7 @@ def girp_formula(file: RJpeg) -> Formula:
         offset = at_shutter + constant + linear / 1e3 * beyond + square / 1e2 * beyond**2
         return air * (sensitivity / 8192 * counts + zero) + offset
 
+    require(10 <= decimetres <= 250)
     recorded = Settings(emissivity / 100, reflected / 10, decimetres / 10, humidity)
     ranges = {**_RANGES, "emissivity": (0.5, 1)}  # the SDK takes anything lower for 0.5
     return curve.formula(signal, recorded, ranges, in_percent=True)
@@ -100,7 +100,7 @@ def girp_formula(file: RJpeg) -> Formula:
 class _Curve:
     def __init__(self, data: bytes) -> None:
         self.celsius = np.frombuffer(data, "<i2", _CURVE_POINTS) / 10
-        _require(len(data) == 2 * _CURVE_POINTS and (np.diff(self.celsius) >= 0).all() and np.ptp(self.celsius) > 100)
+        require(len(data) == 2 * _CURVE_POINTS and (np.diff(self.celsius) >= 0).all() and np.ptp(self.celsius) > 100)
 
     def signal_at(self, celsius: float) -> float:
         return float(np.searchsorted(self.celsius, round(float(celsius), 1)))
@@ -118,7 +118,7 @@ class _Curve:
             emissivity = _next_percent(settings.emissivity) if in_percent else settings.emissivity
             return behind(seen, emissivity, settings.reflected + KELVIN) - KELVIN
 
-        return Formula(to_celsius, recorded, ranges, _ACCURACY)
+        return Formula(to_celsius, recorded, ranges)
 
 
 def _next_percent(emissivity: float) -> float:
@@ -128,8 +128,3 @@ def _next_percent(emissivity: float) -> float:
 
 def _dryness(settings: Settings) -> float:
     return 1 - (settings.humidity - 60) / 5000
-
-
-def _require(as_in_the_samples: bool | np.bool_) -> None:
-    if not as_in_the_samples:
-        raise UnknownVariantError

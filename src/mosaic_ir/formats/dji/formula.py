@@ -11,6 +11,7 @@ from mosaic_ir.errors import MosaicError
 from mosaic_ir.formats.radiometry import Overrides
 
 Ranges = Mapping[str, tuple[float, float]]  # by the setting's name
+FITTED = "fitted to DJI's SDK and measured within 0.6 K of it below 60 °C, and 2% above"  # benchmarks/dji_degrees.py
 
 
 class Settings(NamedTuple):
@@ -29,11 +30,17 @@ class Formula(NamedTuple):
     to_celsius: Callable[[np.ndarray, Settings], np.ndarray]
     recorded: Settings
     ranges: Ranges  # of the settings that it takes
-    accuracy: str  # against DJI's SDK; benchmarks/dji_degrees.py measures it
+    accuracy: str = FITTED
+    one_ambient: bool = False  # the SDK uses one temperature for both the air and the reflection
 
 
 class UnknownVariantError(Exception):
     """The file differs from all that the formula was checked on, in a way that changes its degrees."""
+
+
+def require(as_in_the_samples: bool | np.bool_) -> None:
+    if not as_in_the_samples:
+        raise UnknownVariantError
 
 
 def check_ranges(overrides: Overrides, ranges: Ranges, name: object) -> None:

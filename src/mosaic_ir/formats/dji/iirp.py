@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mosaic_ir.formats.dji.formula import Formula, Settings, UnknownVariantError, behind
+from mosaic_ir.formats.dji.formula import FITTED, Formula, Settings, UnknownVariantError, behind, require
 from mosaic_ir.formats.dji.rjpeg import RJpeg
 from mosaic_ir.formats.radiometry import KELVIN, water_vapour
 
@@ -28,7 +28,7 @@ _M2EA_METRES, _M2EA_TRANSMISSION = (1, 2, 3, 4, 5), (0.928, 0.886, 0.851, 0.83, 
 
 
 class _Generation(NamedTuple):
-    """A generation of cameras' way with the air."""
+    """How a generation of cameras treats the air."""
 
     columns: np.ndarray
     rows: np.ndarray
@@ -41,7 +41,7 @@ class _Generation(NamedTuple):
 
 
 _OLDER = _Generation(_NEAR, _EVEN_ROWS, 25, 1, 25, 0.744)  # M2EA, H20N, M30T, M3T, M3TD
-_OLDER_WIDE = _OLDER._replace(columns=_FAR, rows=_UNEVEN_ROWS[:42])  # the H20N's longer lens
+_OLDER_WIDE = _OLDER._replace(columns=_FAR, rows=_UNEVEN_ROWS[:42])  # some H20N files
 _H30T = _Generation(_FAR, _UNEVEN_ROWS, 300, 0.301, 10, 1.03, newer=True)
 _M4T = _H30T._replace(weight=0.6)
 _NEWER = {(1, 3, 1, 2, 0, 0, 1, 1): _M4T, (1, 3, 1, 3, 0, 0, 1, 1): _H30T}  # by the switches in the table's header
@@ -52,9 +52,9 @@ _CHECKED_FIRMWARE = {(0, 2, 0), (0, 3, 0)}
 def iirp_formula(file: RJpeg) -> Formula:
     air, distance, emissivity, humidity, reflected = struct.unpack_from("<5f", file.settings)
     words = np.frombuffer(file.calibration, "<u2", len(file.calibration) // 2)
-    is_m2ea, accuracy = file.encoding == "m2ea", "within 0.3 K of DJI's SDK below 60 °C, and 0.5% above"
-    if not is_m2ea and struct.unpack_from("BBxB", file.settings, 121) not in _CHECKED_FIRMWARE:
-        raise UnknownVariantError
+    is_m2ea, accuracy = file.encoding == "m2ea", FITTED
+    require(is_m2ea or struct.unpack_from("BBxB", file.settings, 121) in _CHECKED_FIRMWARE)
+    require(distance >= _NEAR[0])
     if is_m2ea and (words[: _HEADER_WORDS + len(_NEAR)] == _BLANK).all():
         camera, table = _OLDER, np.tile(np.interp(_NEAR, _M2EA_METRES, _M2EA_TRANSMISSION), (2, 1))
         accuracy = "approximate: this file lacks its table of the air's transmission, so a typical one stands in"
@@ -63,7 +63,7 @@ def iirp_formula(file: RJpeg) -> Formula:
         table = _table(words[_HEADER_WORDS:], camera)
     else:
         camera, table = _OLDER, _table(words, _OLDER)
-    recorded = Settings(emissivity, reflected, distance, 100 * humidity, air if camera.newer else None)
+    recorded = Settings(emissivity, reflected, distance, 100 * humidity, air)
     ranges = {
         "emissivity": (0.1, 1),
         "reflected": (-40, 100),
@@ -71,7 +71,7 @@ def iirp_formula(file: RJpeg) -> Formula:
         "humidity": (1, 100),
         "air": (-40, 80),
     }
-    return Formula(partial(_to_celsius, table, camera), recorded, ranges, accuracy)
+    return Formula(partial(_to_celsius, table, camera), recorded, ranges, accuracy, one_ambient=not camera.newer)
 
 
 def _generation(header: np.ndarray) -> _Generation:
@@ -89,8 +89,7 @@ def _table(words: np.ndarray, camera: _Generation) -> np.ndarray:
     """The leading rows that hold transmissions, which start at 1. The M2EA fills only those that it can reach."""
     table = words[: len(camera.rows) * len(camera.columns)].reshape(len(camera.rows), -1) / _WHOLE
     rows = np.cumprod((table[:, 0] == 1) & ((table > 0.1) & (table <= 1)).all(axis=1)).sum()
-    if rows < 24:
-        raise UnknownVariantError
+    require(rows >= 24)
     return table[:rows]
 
 
@@ -108,7 +107,9 @@ def _to_celsius(table: np.ndarray, camera: _Generation, counts: np.ndarray, sett
         kelvin = behind(behind(seen, transmission, ambient), emissivity, reflected)
 
     water = np.log(water_vapour(ambient - KELVIN, settings.humidity / 100) / _TABLE_WATER)
-    excess = camera.weight * np.clip(water, _DRIEST, camera.wettest) * np.log(min(settings.distance, camera.reach))
+    excess = (
+        camera.weight * np.clip(water, _DRIEST, camera.wettest) * np.log(np.clip(settings.distance, 1, camera.reach))
+    )
     return behind(kelvin, np.exp(-excess * _absorption(kelvin - KELVIN)), ambient) - KELVIN
 
 

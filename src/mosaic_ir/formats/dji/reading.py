@@ -36,38 +36,38 @@ def read_dji(header: Header, path: Path, overrides: Overrides = AS_RECORDED) -> 
             notes.append(f"DJI's SDK {refusal}.")
     if measured is None and formula:
         measured = _by_formula(file, formula, usable)
-    if measured is None:
+    if measured is None or not (overrides.given or np.isfinite(measured[0]).any()):
         way_out = " ".join(notes) or f"Set {sdk.VARIABLE} to the folder of DJI's Thermal SDK to get degrees."
-        reason = f"The values are sensor counts, since only DJI's SDK can convert this camera's encoding. {way_out}"
+        reason = f"The values are sensor counts, since MOSAIC has no formula for this file's encoding. {way_out}"
         if overrides.given:
             raise MosaicError(f"{path} cannot take {overrides.options}. {reason}")
         return Thermal(upright(file.counts, header.orientation), "counts", origin=_ORIGIN, note=reason)
 
     degrees, settings, method = measured
-    if overrides.given and not np.isfinite(degrees).any():
+    if not np.isfinite(degrees).any():
         raise overrides.leave_no_temperature(path)
     unused = [name for name in overrides.given if getattr(settings, name) is None]
     notes += [f"--{name} was not used: it has no effect on this camera's degrees." for name in unused]
     note = " ".join([*notes, saturation_note(degrees)]).strip()
-    rounded = {
-        name: value and round(float(value), 2 + 2 * (name == "emissivity"))
-        for name, value in settings._asdict().items()
-    }
+    rounded = {name: value and round(float(value), 3) for name, value in settings._asdict().items()}
     radiometry = Radiometry(**rounded, overridden=len(unused) < len(overrides.given), method=method)
     return Thermal(upright(degrees, header.orientation), "celsius", radiometry, _ORIGIN, note=note)
 
 
 def _by_sdk(library: Path, path: Path, file: RJpeg, formula: Formula | None, overrides: Overrides) -> _Measured:
     degrees, settings = sdk.measure(library, path, overrides)
-    if formula:
-        ours, used, _ = _by_formula(file, formula, overrides)
+    if formula:  # it knows which of the settings that the SDK lists take effect
+        ours, settings, _ = _by_formula(file, formula, overrides)
         degrees[(degrees == 0) & ~(ours > -100)] = np.nan  # its answer, for some cameras, where no temperature fits
-        settings = settings._replace(**{name: None for name, value in used._asdict().items() if value is None})
     return degrees, settings, "DJI's Thermal SDK"
 
 
 def _by_formula(file: RJpeg, formula: Formula, overrides: Overrides) -> _Measured:
     settings = formula.recorded._replace(**overrides.given)
+    if formula.one_ambient and overrides.air is None:
+        # The SDK takes it from the file's air temperature, and from the reflected one once any setting is changed.
+        ambient = settings.reflected if overrides.given or settings.air is None else settings.air
+        settings = settings._replace(reflected=ambient, air=ambient)
     degrees = convert_counts(file.counts, lambda counts: formula.to_celsius(counts, settings))
     if _air_is_ours(formula, overrides):
         return degrees, settings, "MOSAIC's formula, with an air temperature that DJI's SDK ignores for this camera"
@@ -75,8 +75,7 @@ def _by_formula(file: RJpeg, formula: Formula, overrides: Overrides) -> _Measure
 
 
 def _air_is_ours(formula: Formula | None, overrides: Overrides) -> bool:
-    """For some cameras the SDK accepts an air temperature, and then uses the reflected temperature in its place."""
-    return formula is not None and formula.recorded.air is None and overrides.air is not None
+    return formula is not None and formula.one_ambient and overrides.air is not None
 
 
 def find_formula(file: RJpeg) -> Formula | None:
@@ -84,6 +83,8 @@ def find_formula(file: RJpeg) -> Formula | None:
         formula = _FORMULAS[file.encoding](file)
     except (UnknownVariantError, LookupError, ValueError, struct.error):
         return None
-    recorded = formula.recorded._asdict()
-    stated = ((recorded[name], *limits) for name, limits in formula.ranges.items() if recorded[name] is not None)
-    return formula if all(low <= round(value, 4) <= high for value, low, high in stated) else None
+    for name, (low, high) in formula.ranges.items():
+        # A camera may record a greater distance than can be set.
+        if name != "distance" and not low <= round(getattr(formula.recorded, name), 4) <= high:
+            return None
+    return formula
