@@ -136,3 +136,23 @@ def test_an_intact_file_that_is_not_read_is_called_what_it_is(tmp_path, name, co
     with pytest.raises(MosaicError, match=words) as refusal:
         read_thermal(save(tmp_path / name, bytes(content)))
     assert "damaged" not in str(refusal.value).replace(str(tmp_path), "")
+
+
+@pytest.mark.parametrize("kind", ["stack", "table", "video"])
+def test_a_corrupted_file_is_read_or_refused_and_never_crashes(tmp_path, kind):
+    path, rng = tmp_path / {"stack": "a.tif", "table": "a.csv", "video": "a.mkv"}[kind], np.random.default_rng(0)
+    if kind == "stack":
+        tifffile.imwrite(path, np.float32([DEGREES] * 2), compression="lzw", extratags=[(42113, "s", 0, "-9", True)])
+    elif kind == "table":
+        save(path, table(top=["Unit: °C"]).encode())
+    else:
+        save_video(path, [HEAT[:16, :16] + np.uint16(7000)] * 3, 9)
+    whole, refused = path.read_bytes(), 0
+    for trial in range(60):
+        data = np.frombuffer(whole[: None if trial % 4 else rng.integers(1, len(whole))], np.uint8).copy()
+        data[rng.integers(0, min(len(data), 600), 3)] = rng.integers(0, 256, 3)
+        try:
+            assert read_thermal(save(path.with_stem(str(trial)), data.tobytes())).values.ndim == 2
+        except MosaicError:
+            refused += 1
+    assert refused > 0

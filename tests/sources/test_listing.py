@@ -2,6 +2,7 @@ import pytest
 
 from mosaic_ir.batch.folder import output_folder
 from mosaic_ir.formats.images import encode_image
+from mosaic_ir.sources import Inputs, list_inputs
 from mosaic_ir.sources.pairing import find_pairs
 from tests.cameras import jpeg, save, scene
 
@@ -33,6 +34,7 @@ def test_a_folder_that_received_results_still_gives_the_users_pictures(tmp_path)
         save(tmp_path / "site/overlays/a.png", RGB)
     assert names(tmp_path) == ["site/mine.png"] and "1 result(s)" in find_pairs(tmp_path, None, None).notes[0]
     assert names(tmp_path / "site/overlays") == ["a.png"]
+    assert [match.name for match in list_inputs(Inputs(tmp_path / "site")).matches] == ["mine"]
 
 
 @pytest.mark.parametrize(

@@ -22,11 +22,11 @@ MATRIX_SUFFIXES = frozenset({".csv", ".tsv", ".asc"})
 MIN_SIDE = 8  # of the smallest sensors; a narrower table is a list of something else
 _GLIMPSE_BYTES = 1 << 18
 _FRAME_LABEL = re.compile(r"[^\W\d_]+ ?\d+:?")  # FLIR Tools starts each frame's first row with "Frame 1"
-_STARTS_AS_NUMBER = re.compile(
-    r"(?i)\W{0,3}(\d|nan$|inf$)"
-)  # such as >150 too, so that its row is not taken for a title
+# Such as >150 too, so that its row is refused, and not taken for a title.
+_STARTS_AS_NUMBER = re.compile(r"(?i)\W{0,3}(\d|nan$|inf$)")
 _UNIT_IN_TEXT = re.compile(
-    r"(?i)[°º\ufffd] ?([CF])\b|[(\[](?:deg ?)?([CFK])[)\]]|units?\W+([CFK])$|(℃|℉|\b(?:celsius|fahrenheit|kelvin|counts)\b)"
+    r"(?i)[°º\ufffd] ?([CF])\b|[(\[](?:deg ?)?([CFK])[)\]]|units?\W+([CFK])$"
+    r"|(℃|℉|\b(?:celsius|fahrenheit|kelvin|counts)\b)"
 )
 _GAPS = frozenset({"", "-", "na", "n/a", "#n/a", "#nv", "null", "none"})
 _UNIT_IN_CELL = re.compile(r"(?<=\d) ?([°º\ufffd]? ?[CFK℃℉]|[°º\ufffd])$")

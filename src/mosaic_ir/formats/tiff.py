@@ -37,7 +37,9 @@ def first_tags(file: IO[bytes], name: object) -> dict[str, Any]:
         page = tiff.pages.first
         exif = page.tags.valueof("ExifTag")
         tags = {tag: page.tags.valueof(tag) for tag in ("Orientation", "Make")}
-        return (exif if isinstance(exif, dict) else {}) | tags | {"size_hw": (page.imagelength, page.imagewidth)}
+        return (
+            (exif if isinstance(exif, dict) else {}) | tags | {"size_hw": (int(page.imagelength), int(page.imagewidth))}
+        )
 
 
 def count_pages(path: Path) -> int:
@@ -62,6 +64,8 @@ def read_page(path: Path, number: int = 0) -> Raster:
         if pixels.ndim == 3 and page.photometric == PHOTOMETRIC.MINISBLACK:
             pixels, band, opaque = _one_band(pixels, page, items, path)
             valid &= opaque
+        if pixels.shape[2:] not in ((), (3,), (4,)):
+            raise MosaicError(f"{path} has {pixels.shape[2]} channels. Save it as one band, as RGB or as RGBA.")
         if no_data := str(declared[_GDAL_NODATA] or "").strip():
             with np.errstate(over="ignore"):  # a bare float is compared in the pixels' own precision
                 valid &= np.atleast_3d(pixels != float(no_data.replace(",", ".")))[..., :3].any(axis=2)

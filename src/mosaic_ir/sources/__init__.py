@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.sources.inputs import Inputs
+from mosaic_ir.sources.listing import some_of
 from mosaic_ir.sources.pairing import Listing, find_pairs
 from mosaic_ir.sources.source import Source
 from mosaic_ir.sources.stills import StillSource
@@ -27,7 +28,7 @@ def open_source(inputs: Inputs, must_align: bool = True) -> Source:
 def list_inputs(inputs: Inputs) -> Listing:
     if inputs.live:
         raise MosaicError(f"{inputs} is a camera. Use `mosaic watch` or read_pairs, or record it first.")
-    return find_pairs(inputs.path, inputs.rgb, inputs.ir)
+    return find_pairs(inputs.path, inputs.rgb, inputs.ir, own_results=False)
 
 
 def find_source(inputs: Inputs) -> StillSource | VideoSource:
@@ -37,7 +38,8 @@ def find_source(inputs: Inputs) -> StillSource | VideoSource:
     if len(videos) < len(listing.matches):
         if videos:
             listing.notes.append(
-                f"{len(videos)} video(s) were passed over, such as {videos[0].files[0]}. Name one to use it."
+                f"{len(videos)} video(s) were passed over: {some_of([video.files[0] for video in videos])}. "
+                "Name one to use it."
             )
         return StillSource(inputs, listing)
     if len(videos) > 1:

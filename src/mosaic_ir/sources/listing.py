@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import glob
 import os
-from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -48,7 +47,8 @@ def list_files(folder: Path, suffixes: Collection[str] = IMAGE_SUFFIXES | VIDEO_
     return sorted(path for path in _walk(folder) if path.suffix.lower() in suffixes and path not in results)
 
 
-def expand(given: str | Path) -> Found:
+def expand(given: str | Path, own_results: bool = True) -> Found:
+    """Without `own_results`, what runs wrote into the named folder itself is used only if it holds no other frames."""
     root = Path(given)
     if root.is_file():
         return Found({root: root.stem})
@@ -58,7 +58,11 @@ def expand(given: str | Path) -> Found:
         root, files = _globbed(os.path.expanduser(given))  # noqa: PTH111 (Path's raises for an unknown user)
     else:
         raise MosaicError(f"{given} does not exist. Check the path.")
-    found = _sorted_out(files, root, asked_for=Path(given).suffix.lower())
+    asked_for = Path(given).suffix.lower()
+    found = _sorted_out(files, root, _Results(root), asked_for)
+    if not own_results and root == Path(given) and (written := written_files(root)):
+        without = _sorted_out(files, root, _Results(root, written), asked_for)
+        found = without if without.frames else found
     if not found.frames:
         if found.unread:
             raise MosaicError(f"{given} holds nothing that is read. {found.unread[0].name}: {found.unread[0].reason}")
@@ -66,8 +70,8 @@ def expand(given: str | Path) -> Found:
     return found
 
 
-def _sorted_out(files: list[Path], root: Path, asked_for: str) -> Found:
-    found, results = Found({}), _Results(root)
+def _sorted_out(files: list[Path], root: Path, results: _Results, asked_for: str) -> Found:
+    found = Found({})
     earlier, unread, others = [], {}, []
     for file in files:
         suffix = file.suffix.lower()
@@ -89,12 +93,15 @@ def _sorted_out(files: list[Path], root: Path, asked_for: str) -> Found:
     if earlier:
         found.notes.append(f"{len(earlier)} result(s) of earlier runs were passed over, such as {earlier[0]}.")
     if others:
-        counts, examples = Counter(file.suffix.lower() for file in others), {f.suffix.lower(): f for f in others[::-1]}
-        listed = [examples[suffix].name + f" and {count - 1} like it" * (count > 1) for suffix, count in counts.items()]
-        found.notes.append(
-            f"{len(others)} other file(s) were passed over: {', '.join(listed[:12])}{', ...' * (len(listed) > 12)}."
-        )
+        found.notes.append(f"{len(others)} other file(s) were passed over: {some_of(others)}.")
     return found
+
+
+def some_of(files: Collection[Path], most: int = 8) -> str:
+    """Their names or, of many, one for each folder and suffix."""
+    kinds = {(file.parent, file.suffix.lower()): file for file in sorted(files, reverse=True)}
+    named = sorted(files if len(files) <= most else kinds.values())[:most]
+    return ", ".join(map(str, named)) + f" and {len(files) - len(named)} more" * (len(named) < len(files))
 
 
 def _holds_frames(file: Path, asked_for: bool) -> bool:
@@ -126,10 +133,10 @@ def _globbed(pattern: str) -> tuple[Path, list[Path]]:
 
 
 class _Results:
-    """The files that runs wrote into the folders below a root. Whoever names a result itself means to read it."""
+    """The files that runs wrote into the folders below a root, and any `own` of the root itself."""
 
-    def __init__(self, root: Path) -> None:
-        self._written: dict[Path, list[set[Path]]] = {root: []}  # by each run that holds the folder
+    def __init__(self, root: Path, own: set[Path] | None = None) -> None:
+        self._written: dict[Path, list[set[Path]]] = {root: [own] if own else []}  # by each run that holds the folder
 
     def __contains__(self, file: Path) -> bool:
         # Release 0.1 marked a panorama's folder, but kept no list of its files.

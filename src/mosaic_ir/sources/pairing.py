@@ -10,7 +10,7 @@ from pathlib import Path
 
 from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.sources.card import pair_card, pair_numbered
-from mosaic_ir.sources.listing import Named, expand, is_video, list_files
+from mosaic_ir.sources.listing import Named, expand, is_video, list_files, some_of
 
 __all__ = ["THERMAL_NAMES", "VISIBLE_NAMES", "Listing", "Match", "find_pairs", "list_files"]
 
@@ -52,11 +52,13 @@ class Listing:
     named: bool = False  # the user named the files one by one
 
 
-def find_pairs(path: str | Path | None, rgb: str | Path | None, ir: str | Path | None) -> Listing:
+def find_pairs(
+    path: str | Path | None, rgb: str | Path | None, ir: str | Path | None, own_results: bool = True
+) -> Listing:
     if (path is None) == (rgb is None and ir is None):
         raise MosaicError("give either one path that holds the bands, or --rgb, --ir or both.")
     named = all(Path(given).is_file() for given in (path, rgb, ir) if given is not None)
-    found = {given: expand(given) for given in (path, rgb, ir) if given is not None}
+    found = {given: expand(given, own_results) for given in (path, rgb, ir) if given is not None}
     both, visible, thermal = ({} if given is None else found[given].frames for given in (path, rgb, ir))
     if path is not None and named:
         listing = Listing([Match(Path(path).stem, Path(path), None, together=True)])
@@ -98,8 +100,8 @@ def _without_labels(files: Named, root: Path) -> Listing:
     }
     listing = _sort_out({file: name for file, name in files.items() if file.parent not in masks}, root)
     if masks:
-        count = sum(len(suspects[folder]) for folder in masks)
-        listing.notes.append(f"{count} label picture(s) were passed over, such as those in {min(masks)}.")
+        passed = [file for folder in masks for file in suspects[folder]]
+        listing.notes.append(f"{len(passed)} label picture(s) were passed over: {some_of(passed)}.")
     return listing
 
 
@@ -123,7 +125,7 @@ def _sort_out(files: Named, root: Path) -> Listing:
         in_folders = _pair_up(by_folder["rgb"], by_folder["ir"])
         if others := by_folder[None]:
             in_folders.notes.append(
-                f"{len(others)} file(s) outside the bands' folders were passed over, such as {min(others)}."
+                f"{len(others)} file(s) outside the bands' folders were passed over: {some_of(others)}."
             )
         if len(in_folders.matches) >= len(listing.matches):
             return in_folders
@@ -173,7 +175,11 @@ def _pair_up(visible: Named, thermal: Named, fallback_name: str = "pair") -> Lis
             else:
                 reason = f"no {band} frame. Expected one named {name}.*"
             orphans.append(Problem(str(file), f"{reason}; {len(matches)} of {total} frames were paired."))
-    notes = [f"{len(spares)} shots have a second visible photo, which was passed over."] if spares else []
+    notes = (
+        [f"{len(spares)} shots have a second visible photo, which was passed over: {some_of(spares)}."]
+        if spares
+        else []
+    )
     return Listing(matches, orphans, notes)
 
 
