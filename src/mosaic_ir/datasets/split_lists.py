@@ -21,7 +21,7 @@ def listed(catalogue: Catalogue, index: NameIndex) -> Lists:
     """By the files that are named after a split."""
     lists: dict[str, list[str]] = {}
     for folders in (LIST_FOLDERS, ("ImageSets/Segmentation",)):
-        for path in (path for folder in folders for path in sorted((catalogue.root / folder).glob("*.txt"))):
+        for path in (path for folder in folders for path in sorted((catalogue.root / folder).glob("*.[tT][xX][tT]"))):
             if is_split_name(path.stem):
                 lists.setdefault(path.stem.lower(), []).extend(_entries(catalogue, index, path))
         if lists := {split: keys for split, keys in lists.items() if keys}:
@@ -31,18 +31,25 @@ def listed(catalogue: Catalogue, index: NameIndex) -> Lists:
 
 def described(catalogue: Catalogue, frames: Mapping[str, FrameFiles], index: NameIndex) -> Lists:
     """By the places that data.yaml names. Empty unless it names some for training, and they are here."""
-    said, lists = catalogue.description, {}
+    said, missing = catalogue.description, []
+    lists: dict[str, list[str]] = {}
     for split, places in (("train", said.train), ("val", said.val), ("test", said.test)):
         keys: list[str] = []
-        for path in filter(None, (_found_below(catalogue.root, place) for place in places)):
-            if path.is_file() and path.suffix.lower() == ".txt":
+        for place in places:
+            if (path := _found_below(catalogue.root, place)) is None:
+                missing += [place] * (split != "test")  # Roboflow names a test split also where it made none
+            elif path.is_dir():
+                keys += [key for key, frame in frames.items() if any(file.is_relative_to(path) for file in frame.files)]
+            elif path.suffix.lower() == ".txt":
                 keys += _entries(catalogue, index, path)
             else:
-                keys += [key for key, frame in frames.items() if any(file.is_relative_to(path) for file in frame.files)]
+                keys += filter(None, [index.find(place)])
         if keys and set(keys) in map(set, lists.values()):
             catalogue.notes.append(f"The split {split} of {catalogue.yaml.name} repeats another, and is left out.")
         elif keys:
             lists[split] = keys
+    if missing:
+        catalogue.notes.append(f"{catalogue.yaml.name} names {missing[0]}, which is not in this folder.")
     return lists if "train" in lists else {}
 
 

@@ -98,6 +98,7 @@ def _model(name: str, trial: Trial, dataset: Dataset, samples: Sequence[Sample])
     model = loading.load_model(name, device=trial.device, size=trial.size)
     samples = _labelled(model, name, dataset, samples)
     possible = [bands for bands, needs in BANDS.items() if all(needs <= sample.parts for sample in samples)]
+    possible = possible or ["both"]  # some frames have one band, and some the other: each is given what it has
     if lacking := [bands for bands in trial.bands if bands not in possible]:
         raise MosaicError(f"{dataset.root} lacks a band that --bands {lacking[0]} needs. Use --bands {possible[0]}.")
     bands = [bands for bands in possible if bands in (trial.bands or possible)]
