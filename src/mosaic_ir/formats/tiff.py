@@ -53,6 +53,8 @@ def read_page(path: Path, number: int = 0) -> Raster:
         page = _page_at(tiff, place.offset)
         check_pixels(path, page.imagelength, page.imagewidth * max(1, page.samplesperpixel // 4))
         pixels = _decode(tiff, page, place, path)
+        if pixels.ndim < 2 or not pixels.size:
+            raise ValueError("no pixels")
         valid = _page_at(tiff, place.mask).asarray() > 0 if place.mask else np.ones(pixels.shape[:2], bool)
         # A stack's first page speaks for all.
         declared = {
