@@ -53,7 +53,7 @@ def test_counts_and_clicks_that_move_the_player(page, out):
         ("#watch-line .event", 0, first["clip"], first["clip_time"]),
     ]:
         find(page, selector)[index].click()
-        assert wait_for(lambda: page.execute_script(state)) == [(out / clip).as_uri(), pytest.approx(seconds)]
+        assert wait_for(lambda: page.execute_script(state)) == [(out / clip).as_uri(), pytest.approx(seconds, abs=0.01)]
 
 
 def test_zones_that_are_drawn_and_saved_read_back(page, tmp_path):

@@ -41,6 +41,7 @@ def watch(
     """Follow, count and report what passes a camera. A band may also be an RTSP or HTTP address, or a device."""
     from mosaic_ir.jobs.watch import WatchOptions, watch
     from mosaic_ir.jobs.watch.budget import parse_size
+    from mosaic_ir.jobs.watch.stopping import exit_without_dead_cameras
     from mosaic_ir.report.watch import event_time, worded_event
 
     def announce(event: dict[str, object]) -> None:
@@ -50,3 +51,5 @@ def watch(
     chosen = WatchOptions(model, min_score, size, tile, names, zones, margin, parse_size(disk), fps)
     inputs = replace(inputs, lag=lag)
     finish(watch(inputs, out, chosen, announce=announce, device=device, overwrite=overwrite, resume=resume))
+    if inputs.live:
+        exit_without_dead_cameras()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from mosaic_ir.geometry import SizeHW
@@ -46,6 +47,7 @@ class WatchReport:
         names = sorted({*self.classes, *(name for _, _, name in self.passes)})
         script = {
             "span": self.span,
+            "clock": self._time_of_day_at_zero(),
             "tracks": [self._card(track) for track in sorted(self.tracks, key=lambda track: track["first"])],
             "events": [self._entry(event) for event in self.events],
             "clips": list(self.clips.items()),
@@ -61,6 +63,15 @@ class WatchReport:
         columns = [(name, _css(colour_of(name))) for name in names]
         return Part("watch.html", {"columns": columns, "counts": self._counts(names), "script": script})
 
+    def _time_of_day_at_zero(self) -> float | None:
+        """In seconds, so that a live watch's time line can show the clock."""
+        if not self.events or "clock" not in (last := self.events[-1]):
+            return None
+        clock = datetime.fromisoformat(last["clock"])
+        return (
+            (clock - clock.replace(hour=0, minute=0, second=0, microsecond=0)).total_seconds() - last["time"]
+        ) % 86400
+
     def _counts(self, names: Sequence[str]) -> list[tuple[str, list[int]]]:
         """A row for every zone and direction, so that a zero is seen too."""
         places = [(zone.name, "") for zone in self.zones.zones if zone.classes != ()]
@@ -74,7 +85,7 @@ class WatchReport:
     def _card(self, track: Line) -> dict[str, object]:
         when = _clock(track["clock"]) if track["clock"] else worded_time(track["first"])
         heat = track["highest"] is not None and f"up to {track['highest']:.1f}{_UNITS.get(track['unit'], '')}"
-        facts = [f"{when}, for {track['last'] - track['first']:.1f} s", heat, track["zones"], track["lines"]]
+        facts = [when, f"seen for {track['last'] - track['first']:.1f} s", heat, track["zones"], track["lines"]]
         return {
             "title": f"{track['class']} #{track['id']}",
             "class": track["class"],

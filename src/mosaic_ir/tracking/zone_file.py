@@ -146,6 +146,8 @@ def _parse(path: Path) -> _Stored:
         return _Stored.model_validate(yaml.load(data, _Loader) or {})
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        if b"\t" in data or "\u00a0".encode() in data:
+            way_out = "The file has tabs or no-break spaces. Replace them with plain spaces."
         raise MosaicError(f"{path}{line}: {error.problem}. {way_out}") from error
     except (yaml.YAMLError, RecursionError) as error:
         raise MosaicError(f"{path} is no YAML text in UTF-8. Save it as that.") from error

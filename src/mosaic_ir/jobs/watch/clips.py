@@ -37,22 +37,16 @@ class Recorder:
     def __init__(self, budget: DiskBudget, painter: Painter, margin: float, live: bool) -> None:
         self._budget, self._painter, self._margin, self._live = budget, painter, margin, live
         self._recent: deque[View] = deque()
+        self._passed_over: View | None = None  # the latest frame, if it came too soon after the one before
         self._clip: Clip | None = None
         self._until = 0.0
         self._number = max((clip_number(name) for name in budget.names() if name.endswith(".webm")), default=0)
         self._coder, self._jobs = ThreadPoolExecutor(1), deque[Future[None]]()
 
     def add(self, view: View) -> None:
-        if not self._budget.limit or (self._recent and _slot(view) == _slot(self._recent[-1])):
-            return
-        self._recent.append(view)
-        while self._recent[0].time < view.time - self._margin - 1 / FPS:
-            self._recent.popleft()
-        self.tick(view.time)
-        if clip := self._clip:
-            if view.time - clip.start >= MAX_SECONDS or clip.size > MAX_SHARE * self._budget.limit:
-                clip = self._begin(view.time, continues=True)
-            self._write(clip, view)
+        self._passed_over = view if self._recent and _slot(view) == _slot(self._recent[-1]) else None
+        if self._budget.limit and not self._passed_over:
+            self._take(view)
 
     def tick(self, time: float) -> None:
         if time > self._until:
@@ -62,7 +56,11 @@ class Recorder:
         """Record from the margin before `time` until the margin after it. Returns the clip that shows `time`."""
         if not self._recent:
             return None
-        self._until, clip = time + self._margin, self._clip
+        self._until = time + self._margin
+        if event and self._passed_over:
+            self._take(self._passed_over)
+            self._passed_over = None
+        clip = self._clip
         if not clip or (event and clip.continues and clip.start > self._recent[0].time):
             clip = self._begin(self._recent[0].time, continues=False)
             for view in self._recent:
@@ -76,6 +74,16 @@ class Recorder:
         self._coder.shutdown()
         while self._jobs:
             self._jobs.popleft().result()
+
+    def _take(self, view: View) -> None:
+        self._recent.append(view)
+        while self._recent[0].time < view.time - self._margin - 1 / FPS:
+            self._recent.popleft()
+        self.tick(view.time)
+        if clip := self._clip:
+            if view.time - clip.start >= MAX_SECONDS or clip.size > MAX_SHARE * self._budget.limit:
+                clip = self._begin(view.time, continues=True)
+            self._write(clip, view)
 
     def _begin(self, start: float, continues: bool) -> Clip:
         self._end()

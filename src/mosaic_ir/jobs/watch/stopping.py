@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import atexit
+import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+
+from mosaic_ir.sources.live.stream import THREAD
 
 
 @contextmanager
@@ -25,3 +30,14 @@ def stop_requests() -> Iterator[Callable[[], bool]]:
         for number in numbers if threading.current_thread() is threading.main_thread() else ():
             stack.callback(signal.signal, number, signal.signal(number, receive))
         yield lambda: bool(received)
+
+
+def exit_without_dead_cameras() -> None:
+    """For a command that has succeeded: a read from a dead camera cannot be cancelled, and would hold up the exit."""
+
+    def leave() -> None:
+        if any(thread.name == THREAD for thread in threading.enumerate()):
+            sys.stdout.flush()
+            os._exit(0)
+
+    atexit.register(leave)

@@ -155,7 +155,7 @@ class Watcher:
 
     def _clip_at(self, now: float, moment: float, event: bool) -> Line:
         clip = self._recorder.keep(now, event)
-        return {"clip": clip.name, "clip_time": round(max(0, moment - clip.start), 2)} if clip else {}
+        return {"clip": clip.name, "clip_time": round(max(0, moment - clip.start), 3)} if clip else {}
 
     def _end_tracks(self, alive: set[Track]) -> None:
         for track in [track for track in self._histories if track not in alive]:

@@ -14,7 +14,7 @@ function make(tag, properties = {}, ...children) {
 
 function load(clip, at) {
   if (clip !== playing) player.src = playing = clip;
-  player.currentTime = at;
+  player.currentTime = at + 0.002; // or rounding could show the frame before
 }
 
 // Moves the player to a track or an event. Where its clip is gone, its picture stands in.
@@ -39,8 +39,9 @@ let zoom = 1;
 
 function tickLabel(seconds) {
   const two = (number) => String(Math.floor(number)).padStart(2, "0");
+  if (data.clock !== null) seconds = Math.round(seconds + data.clock) % 86400;
   const minutes = Math.floor(seconds / 60);
-  return `${minutes >= 60 ? `${Math.floor(minutes / 60)}:${two(minutes % 60)}` : minutes}:${two(seconds % 60)}`;
+  return `${minutes >= 60 || data.clock !== null ? `${Math.floor(minutes / 60)}:${two(minutes % 60)}` : minutes}:${two(seconds % 60)}`;
 }
 
 function drawLine() {
@@ -54,7 +55,8 @@ function drawLine() {
     return placed(node, item.time);
   };
   const nodes = [];
-  for (let time = Math.ceil(from / step) * step; time <= from + length; time += step) {
+  const shift = data.clock ?? 0;
+  for (let time = Math.ceil((from + shift) / step) * step - shift; time <= from + length; time += step) {
     nodes.push(placed(make("div", { className: "tick" }, tickLabel(time)), time));
   }
   const ends = []; // of the last track in each lane
@@ -62,7 +64,7 @@ function drawLine() {
     const free = ends.findIndex((end) => end < track.time);
     const lane = free < 0 ? ends.length : free;
     ends[lane] = track.last;
-    const node = button(track, "track", track.title);
+    const node = button(track, "track", track.title.replace(/(.*) (#\d+)$/, "$2 $1"));
     node.style.cssText += `--lane: ${lane}; --colour: ${track.colour}; width: ${percent(track.last - track.time)}`;
     nodes.push(node);
   }

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
 import threading
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
@@ -28,6 +27,7 @@ from mosaic_ir.thermal import SteadyLevels, Thermal
 
 MAX_LAG = 5.0  # seconds
 BEAT = 0.1  # seconds between two signs of life while no frame comes
+CLOSE_WAIT = 0.5  # seconds; a stream that waits on a dead camera ends by itself later
 SAMPLE_STEP = 0.25  # seconds between the pairs that the bands are aligned from
 SAMPLE_WAIT = 10.0  # seconds for one of them
 
@@ -66,20 +66,15 @@ class LiveSource(Source):
         self._pairing = self._new_pairing(inputs.every)
 
     def __enter__(self) -> LiveSource:
-        atexit.register(self.close)  # for a loop over the pairs that was left but not closed
         for stream in self._streams.values():
             stream.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
-        atexit.unregister(self.close)
-
-    def close(self) -> None:
         for stream in self._streams.values():
             stream.close()
         for stream in self._streams.values():
-            stream.join()
+            stream.join(CLOSE_WAIT)
 
     @property
     def dropped(self) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import threading
 from collections import deque
 from collections.abc import Generator
@@ -17,6 +18,7 @@ from mosaic_ir.formats.video import Video, VideoFrame
 from mosaic_ir.sources.live.address import is_live, shown
 from mosaic_ir.sources.live.camera import Camera
 
+THREAD = "camera"
 RETRY = 0.5  # seconds between attempts to connect
 LATE_RETRY = 5.0  # the same after a minute of them
 STALLED = 2.0  # seconds without a frame after which an open connection counts as lost
@@ -71,14 +73,22 @@ class Stream:
         self._closing.clear()
         self.frames.clear()
         self.ended = False
-        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread = threading.Thread(target=self._run, name=THREAD, daemon=True)
+        atexit.register(self._wait_at_exit)
         self._thread.start()
 
     def close(self) -> None:
         self._closing.set()
 
-    def join(self) -> None:
-        """A thread that is still inside FFmpeg when Python exits can abort the process."""
+    def join(self, timeout: float | None = None) -> None:
+        if self._thread:
+            self._thread.join(timeout)
+            if not self._thread.is_alive():
+                atexit.unregister(self._wait_at_exit)
+
+    def _wait_at_exit(self) -> None:
+        """A thread that comes back from FFmpeg while Python shuts down aborts the process."""
+        self.close()
         if self._thread:
             self._thread.join()
 
