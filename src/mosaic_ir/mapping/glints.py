@@ -5,60 +5,112 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from itertools import product
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from mosaic_ir.mapping.camera import View
-from mosaic_ir.mapping.sightings import RADIUS_95, Located, best_of
+from mosaic_ir.geometry import SizeHW
+from mosaic_ir.mapping.camera import RECEIVER_NOISE, View
+from mosaic_ir.mapping.flights import groups_of
+from mosaic_ir.mapping.sightings import RADIUS_95, Located, Sighting, best_of
+
+Load = Callable[[str], np.ndarray]  # a frame's values, by its name
 
 MOST_WITNESSES = 24  # frames that are asked about one thing
 CONFIRMING = 0.35  # of the contrast in the best frame
 SAME_DIRECTION = np.radians(4)
 WALKING = 3.0  # metres a second, at most
+LONGEST_STEP = 5.0  # seconds
+LARGEST_WALKER = 4.0  # metres
 FLAT = 2.0  # pixels of misfit; with more, the scene has depth, and one thing can hide another
 
 
 @dataclass(eq=False)
 class Thing:
     sightings: list[Located]
+    glint: str = ""  # why it is taken for no thing on the ground
+    moving: bool = False
     confirming: set[str] = field(default_factory=set)  # frames that show it, whether or not it was a finding there
     denying: set[str] = field(default_factory=set)  # frames that show its place without it
-    moving: bool = False
-    glint: str = ""  # why it is taken for one
 
-    @property
-    def doubtful(self) -> bool:
-        return len(self.confirming) <= 2 and len(self.denying) >= max(1, 3 * len(self.confirming) - 3)
+    def __post_init__(self) -> None:
+        self.confirming |= {each.sighting.frame for each in self.sightings}
+
+    @cached_property
+    def best(self) -> Located:
+        return best_of(self.sightings)
 
 
-def cross_check(things: Sequence[Thing], views: Mapping[str, View], load: Callable[[str], np.ndarray]) -> list[Thing]:
-    """Look for hot and cold things in all of a flight's frames that cover them. Each frame is read once."""
-    names = list(views)
-    tree = KDTree([views[name].centre for name in names])
-    bests = {thing: best_of(thing.sightings) for thing in things}
-    questions = defaultdict(list)
-    for thing, best in bests.items():
-        asked = np.atleast_1d(tree.query(best.centre, min(MOST_WITNESSES, len(names)))[1])
-        for name in {names[index] for index in asked} - thing.confirming | {best.sighting.frame}:
+def is_shading(sighting: Sighting, size_hw: SizeHW, shading: np.ndarray) -> bool:
+    """Whether the sensor's shading accounts for most of a difference, as it does for a cold corner."""
+    shrink = np.divide(shading.shape, size_hw)[::-1]
+    low, high = np.reshape(sighting.box, (2, 2)) * shrink
+    (left, top), (right, bottom) = np.array([1.5 * low - 0.5 * high, 1.5 * high - 0.5 * low + 1]).clip(0).astype(int)
+    x, y = np.minimum([sighting.x, sighting.y] * shrink, np.subtract(shading.shape[::-1], 1)).astype(int)
+    return bool(sighting.delta and (shading[y, x] - np.median(shading[top:bottom, left:right])) / sighting.delta > 0.4)
+
+
+def find_glints(located: Sequence[Located], order: Sequence[str], load: Load) -> list[Thing]:
+    """Sightings that kept their direction from the camera in a nearby frame, and left their place on the ground."""
+    load, in_frame = lru_cache(12)(load), defaultdict(list)
+    for index, each in enumerate(located):
+        in_frame[each.sighting.frame].append(index)
+
+    def has_left(one: Located, other: Located) -> bool | None:
+        reach = 0.4 * float(np.hypot(*np.subtract(one.view.nadir, other.view.nadir)))
+        there = _contrast(load(other.sighting.frame), other.view, one, reach)
+        return None if there is None else there < CONFIRMING * (_contrast(load(one.sighting.frame), one.view, one) or 0)
+
+    pairs = []
+    for at, name in enumerate(order):
+        later = [index for step in (1, 2, 4, 8) if at + step < len(order) for index in in_frame[order[at + step]]]
+        for first, second in product(in_frame[name], later):
+            a, b = located[first], located[second]
+            if _travels_with_camera(a, b) and {has_left(a, b), has_left(b, a)} - {None} == {True}:
+                pairs.append((first, second))
+    groups, chains = groups_of(len(located), np.array(pairs)), defaultdict(list)
+    for index in np.unique(pairs).astype(int):
+        chains[groups[index]].append(located[index])
+    return [Thing(chain, "it moves with the camera") for chain in chains.values()]
+
+
+def cross_check(things: Sequence[Thing], views: Mapping[str, View], load: Load) -> list[Thing]:
+    """Look for things in the other frames of their flight, and judge those that are not there."""
+    names, questions = list(views), defaultdict(list)
+    tree = KDTree([view.centre for view in views.values()])
+    for thing in things:
+        asked = np.atleast_1d(tree.query(thing.best.centre, min(MOST_WITNESSES, len(names)))[1])
+        for name in {names[index] for index in asked} - thing.confirming | {thing.best.sighting.frame}:
             questions[name].append(thing)
     contrasts: dict[Thing, dict[str, float]] = defaultdict(dict)
     for name, asking in questions.items():
         values = load(name)
         for thing in asking:
-            if (contrast := _contrast(values, views[name], bests[thing])) is not None:
+            if (contrast := _contrast(values, views[name], thing.best)) is not None:
                 contrasts[thing][name] = contrast
-    for thing, best in bests.items():
-        own = contrasts[thing].pop(best.sighting.frame, 0)
+    for thing in things:
+        own = contrasts[thing].pop(thing.best.sighting.frame, 0)
         for name, contrast in contrasts[thing].items() if own > 0 else ():
             (thing.confirming if contrast > CONFIRMING * own else thing.denying).add(name)
-    return _judged(things, bests, views)
+
+    walks = _walks([thing for thing in things if len(thing.confirming) <= min(2, len(thing.denying))])
+    steps = {step for walk in walks for step in walk}
+    still = [thing for thing in things if thing not in steps]
+    for thing in still:
+        view = thing.best.view
+        flat = view.misfit is None or view.misfit < FLAT * view.metres_per_pixel
+        if flat and len(thing.confirming) == 1 and len(thing.denying) >= 3:
+            thing.glint = f"{len(thing.denying)} other frames show nothing there"
+    return still + [Thing([each for step in walk for each in step.sightings], moving=True) for walk in walks]
 
 
-def _contrast(values: np.ndarray, view: View, best: Located) -> float | None:
-    """How far the most extreme pixel near the thing's place stands out. None if the frame may miss that place."""
-    xy, own = view.to_pixels(best.point), view is best.view
-    doubt = 0 if own else RADIUS_95 * float(np.hypot(best.scatter, view.scatter(best.point))) / view.metres_per_pixel
+def _contrast(values: np.ndarray, view: View, seen: Located, reach: float = np.inf) -> float | None:
+    """How far the most extreme pixel near a sighting's place stands out. None if the frame may miss that place."""
+    xy, own = view.to_pixels(seen.point), view is seen.view
+    doubt = 0 if own else min(reach, RADIUS_95 * np.hypot(seen.scatter, view.scatter(seen.point)))
+    doubt /= view.metres_per_pixel
     if not view.lens.margin(xy) > (-1 if own else doubt / 2 + 2):
         return None
 
@@ -67,53 +119,41 @@ def _contrast(values: np.ndarray, view: View, best: Located) -> float | None:
         patch = values[top:bottom, left:right]
         return patch[np.isfinite(patch)]
 
-    inner, outer = window(doubt + 1), window(doubt + 6 + 1.5 * best.length / view.metres_per_pixel)
+    inner, outer = window(doubt + 1), window(doubt + 6 + 1.5 * seen.length / view.metres_per_pixel)
     if not inner.size:
         return None
-    around = np.median(outer[:: outer.size // 500 + 1])
-    return float(inner.max() - around if best.sighting.kind == "hot" else around - inner.min())
-
-
-def _judged(things: Sequence[Thing], bests: Mapping[Thing, Located], views: Mapping[str, View]) -> list[Thing]:
-    order = {name: index for index, name in enumerate(views)}
-    doubtful = defaultdict(list)
-    for thing in things:
-        if thing.doubtful:
-            doubtful[order[bests[thing].sighting.frame]].append(thing)
-    walks: dict[Thing, list[Thing]] = {}
-    for index in sorted(doubtful):
-        earlier = [thing for step in (1, 2, 3) for thing in doubtful.get(index - step, ())]
-        for thing in doubtful[index]:
-            alike = [other for other in earlier if bests[other].sighting.kind == bests[thing].sighting.kind]
-            for other in alike:
-                if _travels_with_camera(bests[other], bests[thing]):
-                    thing.glint = other.glint = "it moves with the camera"
-            behind = [other for other in alike if walks[other][-1] is other and _walks(bests[other], bests[thing])]
-            nearest = min(behind, key=lambda other: np.hypot(*(bests[other].point - bests[thing].point)), default=None)
-            walks[thing] = walks[nearest] if nearest and not (thing.glint or nearest.glint) else []
-            walks[thing].append(thing)
-    kept = []
-    for thing in things:
-        walk, best = walks.get(thing, [thing]), bests[thing]
-        if len(walk) > 1:
-            if thing is walk[0]:
-                sightings = [each for step in walk for each in step.sightings]
-                kept.append(Thing(sightings, {each.sighting.frame for each in sightings}, moving=True))
-            continue
-        flat = best.view.misfit is None or best.view.misfit < FLAT * best.view.metres_per_pixel
-        if not thing.glint and flat and len(thing.confirming) == 1 and len(thing.denying) >= 3:
-            thing.glint = f"{len(thing.denying)} other frames show nothing there"
-        kept.append(thing)
-    return kept
+    sign = 1 if seen.sighting.kind == "hot" else -1
+    # Against the warmer quarter, or any module in reach would confirm a hot cell.
+    return float((sign * inner).max() - np.percentile(sign * outer[:: outer.size // 500 + 1], 75))
 
 
 def _travels_with_camera(a: Located, b: Located) -> bool:
     """The sun's mirror image lies in one direction from the camera, and a faulty pixel at one place in the frame."""
-    flown = np.subtract(b.view.nadir, a.view.nadir)
-    slipped = float(np.hypot(*(b.point - a.point - flown)))
-    same_pixel = np.hypot(a.sighting.x - b.sighting.x, a.sighting.y - b.sighting.y) < 1.5
-    return bool(same_pixel or slipped < min(SAME_DIRECTION * a.view.height, 0.5 * np.hypot(*flown)))
+    flown = complex(*b.view.nadir) - complex(*a.view.nadir)
+    slipped = abs(complex(*b.point) - complex(*a.point) - flown)
+    same_pixel = abs(complex(a.sighting.x - b.sighting.x, a.sighting.y - b.sighting.y)) < 1.5
+    travelled = abs(flown) > (3 * RECEIVER_NOISE if a.view.misfit is None else 10 * a.view.metres_per_pixel)
+    locked = same_pixel or slipped < min(SAME_DIRECTION * a.view.height, 0.4 * abs(flown))
+    return a.sighting.kind == b.sighting.kind and travelled and locked
 
 
-def _walks(a: Located, b: Located) -> bool:
-    return bool(np.hypot(*(b.point - a.point)) < WALKING * max(1, abs(b.seconds - a.seconds)))
+def _walks(passing: Sequence[Thing]) -> list[list[Thing]]:
+    """Chains of three or more passing things, each a few steps and seconds from the last."""
+    ended: list[list[Thing]] = []
+    walks: list[list[Thing]] = []
+    for thing in sorted(passing, key=lambda thing: thing.best.seconds):
+        now = thing.best
+        ended += [walk for walk in walks if now.seconds - walk[-1].best.seconds > LONGEST_STEP]
+        walks = [walk for walk in walks if now.seconds - walk[-1].best.seconds <= LONGEST_STEP]
+        paces = [_pace(walk[-1].best, now) for walk in walks]
+        if min(paces, default=np.inf) < WALKING:
+            walks[int(np.argmin(paces))].append(thing)
+        else:
+            walks.append([thing])
+    return [walk for walk in ended + walks if len(walk) >= 3]
+
+
+def _pace(a: Located, b: Located) -> float:
+    if a.sighting.kind != b.sighting.kind or a.view is b.view or max(a.length, b.length) > LARGEST_WALKER:
+        return np.inf
+    return float(np.hypot(*(b.point - a.point))) / max(1, b.seconds - a.seconds)

@@ -11,11 +11,12 @@ from pathlib import Path
 import numpy as np
 
 from mosaic_ir.mapping.frames import FlightFrame, load_values
-from mosaic_ir.mapping.glints import Thing, cross_check
-from mosaic_ir.mapping.sightings import Located, Sighting, best_of, merge, place_of
+from mosaic_ir.mapping.glints import Thing, cross_check, find_glints, is_shading
+from mosaic_ir.mapping.sightings import Located, Sighting, merge, place_of
 from mosaic_ir.mapping.site import Site
 
 SITE_COLUMNS = ("longitude", "latitude", "uncertainty_m", "width_m", "length_m", "frames", "unlocated")
+_THERMAL = ("hot", "cold")
 
 
 @dataclass(frozen=True)
@@ -70,22 +71,29 @@ def ground_findings(
         reason = "it lies too near the horizon, or above it" if name in site.views else site.left_out.get(name, "")
         findings.append(GroundFinding(index, (index,), unlocated=reason))
 
-    checked: dict[int | None, list[Thing]] = defaultdict(list)
-    for members in merge(located):
-        best = best_of(members)
-        flight = best.flight if best.sighting.kind in ("hot", "cold") else None
-        checked[flight].append(Thing(members, {each.sighting.frame for each in members}))
-    for flight, things in checked.items():
-        if flight is not None:
-            views = {name: site.views[name] for name in site.maps[flight].frames}
-            things = cross_check(things, views, lambda name: load_values(out, by_name[name]))
-        findings += map(_finding, things)
-    return sorted(findings, key=lambda finding: finding.best)
+    def load(name: str) -> np.ndarray:
+        return load_values(out, by_name[name])
+
+    things: list[Thing] = []
+    for flight, source in enumerate(site.maps):
+        own = [each for each in located if each.flight == flight and each.sighting.kind in _THERMAL]
+        shading = np.array(source.shading)
+        shaded = {each for each in own if is_shading(each.sighting, each.view.lens.size_hw, shading)}
+        things += [Thing([each], "the sensor's shading accounts for it") for each in shaded]
+        things += find_glints([each for each in own if each not in shaded], source.frames, load)
+    explained = {each for thing in things for each in thing.sightings}
+
+    to_check: dict[int | None, list[Thing]] = defaultdict(list)
+    for thing in map(Thing, merge([each for each in located if each not in explained])):
+        to_check[thing.best.flight if thing.best.sighting.kind in _THERMAL else None].append(thing)
+    for flight, source in enumerate(site.maps):
+        things += cross_check(to_check[flight], {name: site.views[name] for name in source.frames}, load)
+    return sorted([*findings, *map(_finding, things + to_check[None])], key=lambda finding: finding.best)
 
 
 def _finding(thing: Thing) -> GroundFinding:
-    best = best_of(thing.sightings)
-    point, uncertainty = place_of([best] if thing.moving else thing.sightings, best)
+    best = thing.best
+    point, uncertainty = place_of([best] if thing.moving or thing.glint else thing.sightings, best)
     longitude, latitude = best.view.zone.to_degrees(point).tolist()
     return GroundFinding(
         best.index,

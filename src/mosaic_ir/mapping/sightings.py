@@ -92,6 +92,7 @@ def best_of(thing: Sequence[Located]) -> Located:
 
 def place_of(thing: Sequence[Located], best: Located) -> tuple[np.ndarray, float]:
     """The ground point of the best sighting's pixel, and the radius that should hold the true one 19 times in 20."""
+    thing = [each for each in thing if each.length <= 2 * best.length]  # the others take in more than this one
     scatters = np.array([np.hypot(each.scatter, each.view.bias * (each.flight != best.flight)) for each in thing])
     surest = min(thing, key=lambda each: np.hypot(each.scatter, each.view.bias))
     centres, weights = np.array([each.centre for each in thing]), scatters**-2.0
@@ -107,7 +108,7 @@ def place_of(thing: Sequence[Located], best: Located) -> tuple[np.ndarray, float
 class _Cluster:
     def __init__(self, first: Located) -> None:
         self.members, self.frames = [first], {first.sighting.frame}
-        self.centre, self.weight = first.centre, first.scatter**-2
+        self.places, self.weight = np.array([first.centre, first.point]), first.scatter**-2
         self.length, self.flight, self.seconds, self.bias = first.length, first.flight, first.seconds, first.view.bias
 
     @property
@@ -124,10 +125,10 @@ class _Cluster:
             return False
         # A small thing that lies on a large one is a thing of its own, unless it is the large one's visible edge.
         reach = RADIUS_95 * scatter + 0.5 * np.sqrt(self.length * other.length)
-        return bool(np.hypot(*(self.centre - other.centre)) < reach) and self.frames.isdisjoint(other.frames)
+        return bool(np.hypot(*(self.places - other.places).T).min() < reach) and self.frames.isdisjoint(other.frames)
 
     def absorb(self, other: _Cluster) -> None:
-        self.centre = (self.centre * self.weight + other.centre * other.weight) / (self.weight + other.weight)
+        self.places = (self.places * self.weight + other.places * other.weight) / (self.weight + other.weight)
         self.weight, self.length = self.weight + other.weight, max(self.length, other.length)
         self.flight = other.flight if self.flight is None else self.flight
         self.members += other.members
@@ -138,7 +139,7 @@ class _Cluster:
 def _joined(clusters: list[_Cluster]) -> list[_Cluster]:
     """In rounds. Each cluster tries only its nearest few, so a long hover costs no more for each frame."""
     while len(clusters) > 1:
-        centres = np.array([cluster.centre for cluster in clusters])
+        centres = np.array([cluster.places[0] for cluster in clusters])
         distances, others = KDTree(centres).query(centres, min(_NEIGHBOURS, len(clusters)))
         reaches = np.array([2 * RADIUS_95 * (each.scatter + each.bias) + each.length for each in clusters])
         firsts, ranks = np.nonzero(distances < reaches[:, None])

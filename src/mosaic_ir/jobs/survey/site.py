@@ -131,7 +131,7 @@ def _notes(site: Site, glints: Sequence[GroundFinding]) -> list[str]:
     for reason, count in Counter(site.left_out.values()).items():
         notes.append(f"{count} frame(s) are on no map: {reason}.")
     if glints:
-        notes.append(f"{len(glints)} spot(s) are listed apart as glints, since other views do not show them there.")
+        notes.append(f"{len(glints)} spot(s) are listed apart, since other views show that they are not on the ground.")
     return notes
 
 
@@ -152,7 +152,7 @@ def _tables(site: Site, glints: Sequence[GroundFinding], sightings: Sequence[Sig
     ]
     tables: list[Table] = [
         ("Frames that matches did not place", ("What", "Count", "Frames"), frames),
-        ("Glints and other passing spots", ("Frame", "Pixel", "Difference", "Place", "Why it is no finding"), spots),
+        ("Glints and other spots that are not on the ground", ("Frame", "Pixel", "Difference", "Place", "Why it is no finding"), spots),
     ]
     return [table for table in tables if table[2]]
 
