@@ -132,6 +132,11 @@ def test_among_modules_the_odd_one_counts(apart, gap, delta):
     assert all(each.mean - each.surroundings == pytest.approx(apart, abs=0.8) for each in found)
 
 
+@DELTAS
+def test_the_ground_between_rows_is_no_finding(delta):
+    assert seen(even() + 12 * ((Y + X // 4) % 50 > 12), delta) == []
+
+
 def test_many_faults_do_not_hide_each_other():
     values, rng = even(), np.random.default_rng(3)
     for index in range(15):

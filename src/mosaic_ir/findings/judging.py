@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from mosaic_ir.thermal import Thermal
 
 SIGNS = {"hot": 1, "cold": -1}
 LEAST_DEGREES = 0.4  # a smaller difference is within an uncooled sensor's unevenness
-_PEAKS = 32  # tried in each octave of a 640x512 frame
+_PEAKS = 32  # tried in each octave of a frame; up to four times as many in a panorama
 _FEW = 8  # a rise that this many other regions reach is the scene's texture
 _FRAYED = 4  # pixels; small regions that are nearer than this are pieces of one thing
 _BAR = {"hot": 1.6, "cold": 2.4}  # shade, water and shiny metal make cold places common
@@ -40,7 +41,7 @@ class Search:
         self._pyramid = Pyramid(values, sky, views)
         self._finest = finest = self._pyramid.octaves[0]
         self._extremes = np.quantile(finest.values[finest.known & ~sky], [0.95, 0.995, 1])
-        most = round(_PEAKS * max(1, values.size / (640 * 512)))
+        most = round(_PEAKS * np.clip(np.sqrt(values.size / (640 * 512)) / 2, 1, 4))
         self._regions = self._pyramid.regions(*((0.7 * delta, 16 * most) if delta else (self._least / 2, most)))
         rivals = distinct(self._regions, lambda one, other: one.is_like(other, 15))
         self._rivals = np.reshape([(each.rise, each.peak, each.area, *each.peak_xy) for each in rivals], (-1, 5))
@@ -73,14 +74,21 @@ class Search:
         """The margin of a region that lies beyond all else in the frame, however restless its surroundings are."""
         if region.peak < self._extremes[2] - region.rise / 2 or region.rise < self._least:
             return 0.0
-        step = max(1, min(self._finest.values.shape) // 100)
-        rest = np.where(self._finest.sky[::step, ::step], -np.inf, self._finest.values[::step, ::step])
-        left, top, right, bottom = (edge // step for edge in region.box)
-        rest[max(top - 2, 0) : bottom + 3, max(left - 2, 0) : right + 3] = -np.inf
-        if (rest := rest[rest > -np.inf]).size < 100:
+        values, x, y = self._sample
+        left, top, right, bottom = np.add(region.box, np.multiply(_FRAYED + region.scale, [-1, -1, 1, 1]))
+        rest = values[(x < left) | (x >= right) | (y < top) | (y >= bottom)]
+        if rest.size < 100:
             return 0.0
-        low, high = np.quantile(rest, [0.02, 0.9995])
+        low, high = rest[rest.size // 50], rest[-1 - rest.size // 2000]
         return float((region.mean - high) / max(0.2 * (high - low), self._least / 2))
+
+    @cached_property
+    def _sample(self) -> tuple[np.ndarray, ...]:
+        """The value, x and y of some pixels all over the scene, in rising order."""
+        finest, step = self._finest, max(1, min(self._finest.values.shape) // 100)
+        y, x = np.multiply(np.nonzero(finest.known[::step, ::step] & ~finest.sky[::step, ::step]), step)
+        order = np.argsort(finest.values[y, x])
+        return finest.values[y, x][order], x[order], y[order]
 
     def _texture(self, region: Region) -> float:
         """The rise that is common in this frame. Rivals count less where they stay below this region's surroundings."""
@@ -96,11 +104,7 @@ class Search:
     def _is_real(self, region: Region, margin: float) -> bool:
         """Not the sky, a cloud, the lens's shading, or the ordinary scene seen beside something unusual."""
         cold, ground, share = self._kind == "cold", self._finest.ground, region.area / self._finest.values.size
-        if cold and (region.in_sky > 0.05 or (region.box[1] == 0 and region.size[0] > 2.5 * region.size[1])):
-            return False
-        if cold and np.prod(region.size) > 0.7 * self._finest.values.size:  # the gaps between warm things
-            return False
-        if cold and self._sky_range is not None and self._sky_range[0] < region.peak < self._sky_range[1]:
+        if cold and self._is_backdrop(region):
             return False
         ordinary = region.mean - ground < (ground - region.surroundings) / 2 and region.in_sky < 0.75
         if ordinary and (share > 0.02 or region.cut > 0.3):
@@ -109,6 +113,16 @@ class Search:
         frosty = self._celsius and sign * region.surroundings < CLEAR_SKY and sign * region.peak < 0
         shading = (region.cut > 0.1 and cold) or (share > 0.03 and (region.cut > 0.1 or margin < 2.5))
         return not ((region.in_sky > 0.5 or frosty or shading) and self._is_soft(region))
+
+    def _is_backdrop(self, region: Region) -> bool:
+        """Whether a cold region is sky, or the ground between rows of warm things."""
+        (width, height), (rows, columns) = region.size, self._finest.values.shape
+        if region.in_sky > 0.05 or (region.box[1] == 0 and width > 2.5 * height):
+            return True
+        if self._sky_range is not None and self._sky_range[0] < region.peak < self._sky_range[1]:
+            return True
+        runs_on = region.cut > 0.4 or (region.cut > 0 and max(width / columns, height / rows) > 0.4)
+        return width * height > 0.7 * rows * columns or (runs_on and self._lead(region) < 1)
 
     def _odd_by(self, series: Series) -> float:
         return self._delta or max(6 * series.spread, self._least, (series.level - series.cut) / 8)

@@ -13,6 +13,7 @@ from mosaic_ir.findings.regions import Region
 
 FEWEST = 5
 _LEVELS = 7  # at which the frame is cut into things
+_SIDE = 400  # of the reduced frame in which those levels are tried
 _SMALLEST = 9  # pixels; smaller specks all have one shape
 
 
@@ -60,13 +61,16 @@ class Series:
 
 def find_series(values: np.ndarray) -> list[Series]:
     """The longest series of each size. No data is -inf."""
-    sample = values[::2, ::2]
-    cuts = np.linspace(*np.quantile(sample[sample > -np.inf], [0.01, 0.998]), _LEVELS + 2)[1:-1]
+    step = max(1, round(max(values.shape) / _SIDE))
+    sample = np.ascontiguousarray(values[::step, ::step])
+    if not (known := sample[sample > -np.inf]).size:
+        return []
+    cuts = np.linspace(*np.quantile(known, [0.01, 0.998]), _LEVELS + 2)[1:-1]
     kept: list[Series] = []
-    for series in sorted((each for cut in cuts for each in _cut_at(values, cut)), key=lambda each: -len(each.members)):
+    for series in sorted((each for cut in cuts for each in _cut_at(sample, cut)), key=lambda each: -len(each.members)):
         if not any(1 / 4 < series.area / other.area < 4 for other in kept):
             kept.append(series)
-    return kept
+    return kept if step == 1 else [each for cut in sorted({each.cut for each in kept}) for each in _cut_at(values, cut)]
 
 
 def _cut_at(values: np.ndarray, cut: float) -> Iterator[Series]:
