@@ -5,25 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mosaic_ir.errors import MosaicError
-
 SizeHW = tuple[int, int]
-
-
-def as_points(given: ArrayLike, width: int = 2) -> np.ndarray:
-    """A caller's points (..., 2), or boxes with a `width` of 4, checked."""
-    try:
-        points = np.asarray(given, np.float64)
-    except (ValueError, TypeError):
-        points = np.float64(0)[...]
-    if points.shape == (0,):
-        return points.reshape(0, width)
-    if points.shape[-1:] != (width,):
-        example = (
-            "points must be given as [[x, y], ...]" if width == 2 else "boxes must be given as [[x1, y1, x2, y2], ...]"
-        )
-        raise MosaicError(f"{example}, not as {type(given).__name__} of shape {points.shape}.")
-    return points
 
 
 def project(dst_from_src: ArrayLike, points_xy: ArrayLike) -> np.ndarray:

@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 
 from mosaic_ir.capture import Capture
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.geometry import SizeHW, as_points, pixel_grid, project, resizing
+from mosaic_ir.geometry import SizeHW, pixel_grid, project, resizing
 from mosaic_ir.limits import MAX_GRID_SIDE, check_pixels
-from mosaic_ir.rig import NO_RIG, Rig
+from mosaic_ir.rig import NO_RIG, Rig, as_points
 from mosaic_ir.thermal import Thermal
 
 

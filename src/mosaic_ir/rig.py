@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.geometry import SizeHW, as_points, corners, project
+from mosaic_ir.geometry import SizeHW, corners, project
 
 Basis = Literal["given", "pictures", "metadata", "points"]
 
@@ -119,6 +119,22 @@ def _path(given: object) -> Path:
     if not isinstance(given, str | os.PathLike):
         raise MosaicError(f"a rig's file must be given as a path, not as {type(given).__name__}.")
     return Path(given)
+
+
+def as_points(given: ArrayLike, width: int = 2) -> np.ndarray:
+    """A caller's points (..., 2), or boxes with a `width` of 4, checked."""
+    try:
+        points = np.asarray(given, np.float64)
+    except (ValueError, TypeError):
+        points = np.zeros(())
+    if points.shape == (0,):
+        return points.reshape(0, width)
+    if points.shape[-1:] != (width,):
+        example = (
+            "points must be given as [[x, y], ...]" if width == 2 else "boxes must be given as [[x1, y1, x2, y2], ...]"
+        )
+        raise MosaicError(f"{example}, not as {type(given).__name__} of shape {points.shape}.")
+    return points
 
 
 def undistort(recorded_xy: ArrayLike, distortion: float, frame_hw: SizeHW) -> np.ndarray:

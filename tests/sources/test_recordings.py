@@ -7,7 +7,7 @@ import pytest
 from mosaic_ir import MosaicError, read_pairs
 from mosaic_ir.formats.palettes import named_palette
 from mosaic_ir.formats.video import Video, VideoWriter
-from tests.cameras import make_rig, miss, record, save, save_video, scene
+from tests.cameras import flir_counts, flir_recording, make_rig, miss, record, save, save_video, scene
 
 RGB, HEAT = scene(0, (48, 64))
 NUMBERED = [np.full((48, 64), 4 * index, np.uint8) for index in range(60)]
@@ -106,3 +106,12 @@ def test_a_zoom_during_a_video_is_followed_on_the_same_grid(tmp_path):
     pairs = list(read_pairs(tmp_path))
     assert miss(pairs[0].rig, rigs[0]) < 0.005 and miss(pairs[-1].rig, rigs[-1]) < 0.005
     assert len({pair.aligned().rgb.shape for pair in pairs}) == 1
+
+
+def test_a_flir_recording_is_a_video_in_degrees(tmp_path):
+    frames = [flir_counts(np.full((48, 64), 20.0 + index)) for index in range(4)]
+    path = save(tmp_path / "ir.seq", flir_recording(frames, [0, 0.1, 0.2, 0.6]))
+    save_video(tmp_path / "vi.mkv", [RGB] * 7, 10)
+    pairs = list(read_pairs(tmp_path))
+    assert [round(pair.thermal.values.max()) for pair in pairs] == [20, 21, 22, 22, 22, 23, 23]
+    assert pairs[0].thermal.unit == "celsius" and read_thermal(path, frame=1).values == pytest.approx(21, abs=0.05)

@@ -34,7 +34,7 @@ class ReadOptions(TypedDict, total=False):
 
     unit: str | None
     black_hot: bool
-    palette: File | None
+    palette: str | None
     emissivity: float | None
     reflected: float | None
     distance: float | None
@@ -149,11 +149,12 @@ def calibrate(files: Iterable[tuple[Band, Band] | Pair], **options: Unpack[ReadO
     if not pairs or any(isinstance(pair, str) or not isinstance(pair, Sequence) or len(pair) != 2 for pair in pairs):
         raise MosaicError("calibrate takes a list of (visible, thermal) files or arrays, with at least one pair in it.")
     reading = _inputs(options).thermal_options
-    shots, zoom = shots_of(_bands(*pairs[index], reading) for index in spread(len(pairs), MOST_POOLED))
+    shots, zoom = shots_of(_bands(pairs[index], reading) for index in spread(len(pairs), MOST_POOLED))
     return find_rig(shots, pairs[0][0] if isinstance(pairs[0][0], File) else "these arrays", zoom)
 
 
-def _bands(rgb: object, thermal: object, options: ThermalOptions) -> bands.Bands:
+def _bands(pair: Sequence[object], options: ThermalOptions) -> bands.Bands:
+    rgb, thermal = pair
     if isinstance(rgb, File) and isinstance(thermal, File):
         return bands.read_bands(Path(rgb), Path(thermal), options)
     if rgb is None or thermal is None:
@@ -170,7 +171,7 @@ def _inputs(options: ReadOptions, **named: Any) -> Inputs:
         raise MosaicError(f"there is no option {min(unknown)!r}. {hint}")
     if named.get("ir") is not None and named.get("rgb") is None:  # the first of two is the visible band
         named |= {"path": None, "rgb": named.get("path")}
-    return Inputs(**named | dict(options))
+    return Inputs(**named, **options)
 
 
 def _one_file(inputs: Inputs, given: object) -> Path:

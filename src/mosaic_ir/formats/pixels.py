@@ -105,7 +105,8 @@ def _white(pixels: np.ndarray) -> float:
     depths = pairwise((255, 1023, 4095, 16383, 65535))
     ramps = [(2, 1), (16, 255)] if pixels.dtype.kind == "f" else []
     ramps += [point for low, high in depths for point in ((low, low), (3 * low // 2, high))]
-    return float(np.interp(bright, *zip(*ramps, strict=True)))
+    brightness, white = np.transpose(ramps)
+    return float(np.interp(bright, brightness, white))
 
 
 def to_thermal(pixels: np.ndarray, name: object, options: ThermalOptions, palette: Palette | None = None) -> Thermal:

@@ -61,5 +61,5 @@ def _inside_bars(brightest: np.ndarray, start: int, stop: int) -> Window:
 
     lit = brightest[:, start:stop] > _BLACK
     # A codec smears the other band a few pixels across the seam.
-    rows, columns = bar(lit.mean(axis=1) > 0.02), bar(lit.any(axis=0))
+    rows, columns = bar(lit.mean(axis=1) > 0.02), bar(lit.max(axis=0))
     return slice(rows, len(lit) - rows), slice(start + columns, stop - columns)

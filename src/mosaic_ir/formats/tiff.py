@@ -21,6 +21,7 @@ from mosaic_ir.limits import check_pixels
 
 UNIT_PREFIX = "mosaic thermal unit: "  # of the description in files that we write
 _GDAL_METADATA, _GDAL_NODATA, _DNG_VERSION = 42112, 42113, 50706
+_PRINT_AND_VIDEO: dict[tuple[int, int], str] = {(PHOTOMETRIC.SEPARATED, 4): "CMYK", (PHOTOMETRIC.YCBCR, 3): "YCbCr"}
 _GDAL_ITEM = re.compile(r'<Item[^>]* sample="(\d+)" role="(\w+)"[^>]*>([^<]*)')
 
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # it warns of every camera's private tags
@@ -107,9 +108,7 @@ def _as_shown(pixels: np.ndarray, page: TiffPage, path: Path) -> np.ndarray:
         return (page.colormap.T >> 8).astype(np.uint8)[pixels]
     if model == PHOTOMETRIC.YCBCR and page.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG):
         return pixels  # the JPEG decoder has made it RGB
-    if shallow and (
-        mode := {(PHOTOMETRIC.SEPARATED, 4): "CMYK", (PHOTOMETRIC.YCBCR, 3): "YCbCr"}.get((model, page.samplesperpixel))
-    ):
+    if shallow and (mode := _PRINT_AND_VIDEO.get((model, page.samplesperpixel))):
         return np.array(Image.frombytes(mode, pixels.shape[1::-1], pixels.tobytes()).convert("RGB"))
     raise MosaicError(
         f"{path} is a TIFF in {getattr(model, 'name', model)} colours, which is not read. Save it as RGB."
@@ -160,7 +159,7 @@ def _places(path: Path, *_state: int) -> list[_Place]:
         places = places or [_Place(first.offset)]
         if len(places) == 1 and (tiff.is_imagej or tiff.is_shaped) and (series := tiff.series[0]).is_truncated:
             return [places[0]._replace(later=later) for later in range(series.size // first.size)]
-        tiff.filehandle.seek(tiff.pages.next_page_offset)
+        tiff.filehandle.seek(tiff.pages.next_page_offset or 0)
         link = int.from_bytes(tiff.filehandle.read(tiff.tiff.offsetsize), "big" if tiff.byteorder == ">" else "little")
         stack = len(places) > 1 or tiff.is_imagej or tiff.is_shaped  # some cameras leave a lone page's link unset
         return [*places, _Place(0)] if link and stack else places

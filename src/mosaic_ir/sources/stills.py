@@ -228,7 +228,7 @@ def _paged(matches: list[Match]) -> tuple[list[Match], list[Problem]]:
 
 def _capture(match: Match, pair: Pair) -> Capture:
     """The thermal file's account. The photo's fills in what that lacks."""
-    own = read_capture(match.files[-1], pair.thermal.values.shape[:2] if pair.thermal else None)  # type: ignore[arg-type]
+    own = read_capture(match.files[-1], pair.thermal.values.shape[:2] if pair.thermal else None)
     if len(match.files) == 1 or (own.position and own.camera and own.camera.focal_px):
         return own
     photo, camera = read_capture(match.files[0], None if pair.rgb is None else pair.rgb.shape[:2]), own.camera
