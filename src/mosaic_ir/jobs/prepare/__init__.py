@@ -57,6 +57,7 @@ def _labels(original: Original, outliner: Outliner, detector: CocoDetector) -> t
     boxes = list(original.boxes or ())
     if original.boxes is None:
         boxes = mending.completed([], detector(picture, 1.5), ("person", "car"), doubtful_from=0.25)
+        boxes += mending.uncovered(original.moving, boxes)
     elif original.loose:
         for found in [detector(picture), *([] if rgb is None else [detector(rgb, 1.5)])]:
             boxes = mending.completed(boxes, found, ("car",), doubtful_from=0.75)

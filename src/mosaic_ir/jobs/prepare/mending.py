@@ -40,6 +40,11 @@ def completed(boxes: Sequence[Box], found: Detections, trusted: Sequence[str], d
     return boxes
 
 
+def uncovered(candidates: Sequence[Box], boxes: Sequence[Box]) -> list[Box]:
+    shares = box_intersections(corners_of(candidates), corners_of(boxes)).sum(1) / box_areas(corners_of(candidates))
+    return [box for box, share in zip(candidates, shares, strict=True) if share < 0.4]
+
+
 def tightened(box: Box, outline: np.ndarray) -> Box:
     left, top, width, height = cv2.boundingRect(outline.view(np.uint8))
     tight = replace(box, xyxy=(left, top, left + width, top + height))

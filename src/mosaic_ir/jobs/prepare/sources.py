@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from mosaic_ir.datasets.layouts import open_dataset
@@ -38,6 +39,7 @@ class Original:
     rgb: Path | None = None
     thermal: Path | np.ndarray | None = None
     boxes: Sequence[Box] | None = None  # None: nobody labelled it
+    moving: Sequence[Box] = ()  # in doubt, in a frame that nobody labelled
     mask: np.ndarray | None = None
     loose: bool = False  # its car boxes are loose, and objects are missing
     furnished: bool = False  # it shows road furniture, which must not be taught as background
@@ -81,9 +83,17 @@ def voc(root: Path) -> Iterator[Original]:
 def m3svd(root: Path) -> Iterator[Original]:
     for path in _files(root / "Video/test/infrared", "*.mp4"):
         if path.stem not in M3SVD_TEST:
-            for index, frame in enumerate(islice(Video(path).frames(), 0, None, 50)):
-                home = _home("m3svd", path.stem in M3SVD_VALIDATION)
-                yield Original(home, f"{path.stem}_{index:02}", None, frame.pixels[..., 1])
+            frames = [frame.pixels[..., 1] for frame in islice(Video(path).frames(), 0, None, 60)]
+            home, still = _home("m3svd", path.stem in M3SVD_VALIDATION), np.median(frames, axis=0)
+            for index, frame in enumerate(frames):
+                yield Original(home, f"{path.stem}_{index:02}", None, frame, moving=_warmer(frame, still))
+
+
+def _warmer(frame: np.ndarray, still: np.ndarray) -> list[Box]:
+    """Small things that are not always there: mostly people, too distant for a detector of photos."""
+    changed = cv2.dilate((frame - still > 20).view(np.uint8), np.ones((9, 7), np.uint8))
+    parts = cv2.connectedComponentsWithStats(changed)[2][1:].tolist()
+    return [Box("person", (x, y, x + w, y + h), ignored=True) for x, y, w, h, area in parts if 80 < area < 4000]
 
 
 def _voc_layout(root: Path) -> Iterator[tuple[Path, list[Box]]]:
