@@ -21,7 +21,7 @@ STRIDES = (4, 8, 16, 32)
 RADIUS = 2  # cells around an object's centre that may be assigned to it, on each level
 ASSIGNED = 9  # of those
 NMS_IOU = 0.55
-BOX_WEIGHT = 2.5
+CLASS_WEIGHT, BOX_WEIGHT = 0.5, 3.5
 
 
 class Cells(NamedTuple):
@@ -89,7 +89,8 @@ class OneStage(nn.Module):
         entropy = F.binary_cross_entropy_with_logits(cells.logits, wanted, counted.float(), reduction="sum")
         found = box.take(cells.boxes, index.flatten(1)).unflatten(1, index.shape[1:])
         iou, slack = _overlap(found, targets.boxes[:, :, None])
-        return {"class": entropy / total, "box": BOX_WEIGHT * ((1 - iou + slack) * quality).sum() / total}
+        misses = ((1 - iou + slack) * quality).sum()
+        return {"class": CLASS_WEIGHT * entropy / total, "box": BOX_WEIGHT * misses / total}
 
 
 def _voted(kept: Tensor, boxes: Tensor, scores: Tensor) -> Tensor:
