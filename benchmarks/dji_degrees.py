@@ -61,7 +61,11 @@ def by_sdk(sdk, path, **settings):
 def with_ramp(path, header, file):
     """The file's bytes with other counts, which rise from the first pixel on."""
     data, start = bytearray(path.read_bytes()), 0
-    ramp = np.linspace(0, 65535, file.counts.size).astype("<u2").tobytes()
+    ramp = (
+        np.linspace(0, 2 ** (14 if file.encoding in ("girp", "xts") else 16) - 1, file.counts.size)
+        .astype("<u2")
+        .tobytes()
+    )
     for marker, payload in header.segments:
         if marker == ("APP4" if file.encoding == "xts" else "APP3"):
             start = data.index(payload, start)

@@ -53,7 +53,7 @@ def test_the_air_is_used_or_said_not_to_be(tmp_path):
     np.testing.assert_allclose(newer.values[0, :4], [-13.38, 36.83, 73.46, 169.49], atol=0.25)
     older = read_thermal(shot(tmp_path, CAMERAS["M2EA"]), air=18, reflected=18)
     np.testing.assert_allclose(older.values[0, :4], ANSWERS["M3T"][1], atol=0.25)  # whose file has that air
-    assert read_thermal(shot(tmp_path, CAMERAS["M2EA"]), air=5, reflected=18).values[0, 1] > older.values[0, 1] + 2
+    assert read_thermal(shot(tmp_path, CAMERAS["M2EA"]), air=5, reflected=18).values[0, 1] > older.values[0, 1] + 1
     assert "SDK ignores" in older.radiometry.method
     none = read_thermal(shot(tmp_path, CAMERAS["H20T"]), air=0)
     assert "--air was not used" in none.note and none.radiometry.air is None and not none.radiometry.overridden

@@ -63,7 +63,7 @@ def xts_formula(file: RJpeg) -> Formula:
         - (field(1192) * shutter**2 + field(1194) * shutter) / 1000
         - 35.2 * max(warming, 0)
     )
-    at_shutter = curve.signal_at(shutter) + field(1256)
+    at_shutter = curve.signal_at(field(1244) // 10 / 10) + field(1256) + 3  # the 3 is what the SDK's rounding adds
 
     def signal(counts: np.ndarray, settings: Settings) -> np.ndarray:
         return (field(1186, 100) * (counts - zero_count) + at_shutter) * _dryness(settings)
