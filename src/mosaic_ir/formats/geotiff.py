@@ -14,10 +14,12 @@ import numpy as np
 import tifffile
 from numpy.typing import ArrayLike
 
+from mosaic_ir.formats.tiff import UNIT_PREFIX
 from mosaic_ir.formats.writing import whole_file
 from mosaic_ir.geometry import SizeHW
 
 TILE = 256
+_SPARSE_PIXELS = 500_000_000  # above this, empty tiles are left out, which GDAL reads but photo viewers do not
 _PIXEL_SCALE, _TIE_POINT, _GEO_KEYS, _GDAL_METADATA, _GDAL_NO_DATA = 33550, 33922, 34735, 42112, 42113
 
 
@@ -42,7 +44,7 @@ def write_values(path: Path, grid: Grid, tiles: Iterable[np.ndarray | None], uni
     """One float32 band. Tiles are (TILE, TILE, 1), row by row; NaN, or None for a whole tile, is no data."""
     item = f'<Item name="UNITTYPE" sample="0" role="unittype">{escape(unit)}</Item>'
     tags = [(_GDAL_METADATA, "s", 0, f"<GDALMetadata>{item}</GDALMetadata>")]
-    _write(path, grid, tiles, colour=False, tags=tags, description=f"mosaic thermal unit: {unit}")
+    _write(path, grid, tiles, colour=False, tags=tags, description=UNIT_PREFIX + unit)
 
 
 def write_colours(path: Path, grid: Grid, tiles: Iterable[np.ndarray | None]) -> None:
@@ -77,7 +79,7 @@ def _write(
     ):
         for level in range(((max(height, width) - 1) // TILE).bit_length() + 1):
             halves = _Halves(spool, (height, width))
-            stored = _stored(halves.keeping(tiles), colour)
+            stored = _stored(halves.keeping(tiles), colour, sparse=height * width > _SPARSE_PIXELS)
             file.write(
                 stored,
                 shape=(height, width, 4) if colour else (height, width),
@@ -130,9 +132,9 @@ def _halved(tile: np.ndarray) -> np.ndarray:
         return np.where(known, quarters, 0).sum(axis=0) / known.sum(axis=0, dtype=np.float32)
 
 
-def _stored(tiles: Iterable[np.ndarray | None], colour: bool) -> Iterator[np.ndarray | None]:
+def _stored(tiles: Iterable[np.ndarray | None], colour: bool, sparse: bool) -> Iterator[np.ndarray | None]:
     for index, tile in enumerate(tiles):
-        if tile is None and index == 0:  # tifffile leaves out any empty tile but the first
+        if tile is None and not (sparse and index):  # tifffile needs the first
             tile = np.full((TILE, TILE, 3 if colour else 1), np.nan, np.float32)
         if tile is not None and colour:
             tile = np.dstack([np.nan_to_num(tile) + 0.5, 255 * np.isfinite(tile[..., 0])]).astype(np.uint8)

@@ -5,7 +5,7 @@ Each frame has its own patch of flat ground, with a height and a slope, so gentl
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -88,7 +88,7 @@ class Adjustment:
         if not links:
             return np.zeros(0)
         frames, xy = np.array([link.frames for link in links]), np.array([link.xy for link in links])
-        return np.median(np.linalg.norm(self._tie_gaps(frames, xy)[0], axis=-1), axis=1)
+        return np.median(np.linalg.norm(self._tie_gaps(frames, xy)(), axis=-1), axis=1)
 
     def _geometry(self, poses: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         turns = Rotation.from_rotvec(np.outer(poses[:, TURN], [0, 0, 1])).as_matrix()
@@ -112,8 +112,8 @@ class Adjustment:
         terms = self._distortion + np.vstack([np.zeros(_LENS), _STEP * np.eye(_LENS)])
         return [replace(self.lens, distortion=tuple(each)).to_rays(xy) for each in terms]
 
-    def _tie_gaps(self, frames: np.ndarray, xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Gaps (L, TIES, 2) and their derivatives. In pixels, since any shrinking of the map lessens them in metres."""
+    def _tie_gaps(self, frames: np.ndarray, xy: np.ndarray) -> Callable[..., np.ndarray]:
+        """Gaps (L, TIES, 2), with any one unknown nudged. In pixels, since in metres they shrink with the map."""
         homographies = self._site_from_rays()
         from_a, to_b = homographies[:, frames[:, 0]], np.linalg.inv(homographies)[:, frames[:, 1]]
         rays_a, rays_b = self._rays(xy[:, 0]), self._rays(xy[:, 1])
@@ -121,15 +121,15 @@ class Adjustment:
         def gaps(a: int = 0, b: int = 0, lens: int = 0) -> np.ndarray:
             return self.lens.focal_px * (_through(to_b[b] @ from_a[a], rays_a[lens]) - rays_b[lens][..., :2])
 
-        nudges = range(1, _POSE + 1)
-        nudged = [*(gaps(a=index) for index in nudges), *(gaps(b=index) for index in nudges)]
-        nudged += [gaps(lens=index) for index in range(1, _LENS + 1)]
-        return gaps(), (np.stack(nudged, axis=-1) - gaps()[..., None]) / _STEP
+        return gaps
 
     def _tie_term(self, links: Sequence[Link], tolerance: float) -> tuple[sparse.csr_array, np.ndarray]:
         frames, xy = np.array([link.frames for link in links]), np.array([link.xy for link in links])
         frames[::2], xy[::2] = frames[::2, ::-1], xy[::2, ::-1]  # both ways, or later frames would tend to grow
-        gaps, jacobian = self._tie_gaps(frames, xy)
+        gaps_with = self._tie_gaps(frames, xy)
+        gaps, counts = gaps_with(), {"a": _POSE, "b": _POSE, "lens": _LENS}
+        nudged = [gaps_with(**{part: index + 1}) for part, count in counts.items() for index in range(count)]
+        jacobian = (np.stack(nudged, axis=-1) - gaps[..., None]) / _STEP
         shares = np.array([[link.count / TIES] for link in links])
         weights = shares * _cauchy(np.linalg.norm(gaps, axis=-1) / tolerance) / max(_TIE_ERROR, tolerance / 2) ** 2
         return self._normal_equations(frames, jacobian, gaps, weights)

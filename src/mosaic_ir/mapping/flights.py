@@ -32,9 +32,8 @@ def looks_down(frame: FlightFrame) -> bool:
 
 
 def zone_of(frames: Sequence[FlightFrame]) -> Zone:
-    middle = frames[len(frames) // 2].position
-    assert middle
-    return Zone.at(middle.longitude, middle.latitude)
+    places = sorted((frame.position.longitude, frame.position.latitude) for frame in frames if frame.position)
+    return Zone.at(*places[len(places) // 2])
 
 
 def split_flights(frames: Sequence[FlightFrame]) -> tuple[list[Flight], dict[str, str]]:

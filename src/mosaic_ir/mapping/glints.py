@@ -1,11 +1,10 @@
-"""A defect stays where it is on the ground. A glint travels with the camera, and a walker goes their own way."""
+"""A defect stays where it is on the ground. A glint travels with the camera, or shows in one view alone."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache, partial
 from itertools import product
 
 import numpy as np
@@ -14,33 +13,15 @@ from scipy.spatial import KDTree
 from mosaic_ir.geometry import SizeHW
 from mosaic_ir.mapping.camera import RECEIVER_NOISE, View
 from mosaic_ir.mapping.flights import groups_of
-from mosaic_ir.mapping.sightings import RADIUS_95, Located, Sighting, best_of
+from mosaic_ir.mapping.passing import join_raised, join_walks
+from mosaic_ir.mapping.sightings import RADIUS_95, Located, Sighting, Thing
 
 Load = Callable[[str], np.ndarray]  # a frame's values, by its name
 
 MOST_WITNESSES = 24  # frames that are asked about one thing
 CONFIRMING = 0.35  # of the contrast in the best frame
 SAME_DIRECTION = np.radians(4)
-WALKING = 3.0  # metres a second, at most
-LONGEST_STEP = 5.0  # seconds
-LARGEST_WALKER = 4.0  # metres
 FLAT = 2.0  # pixels of misfit; with more, the scene has depth, and one thing can hide another
-
-
-@dataclass(eq=False)
-class Thing:
-    sightings: list[Located]
-    glint: str = ""  # why it is taken for no thing on the ground
-    moving: bool = False
-    confirming: set[str] = field(default_factory=set)  # frames that show it, whether or not it was a finding there
-    denying: set[str] = field(default_factory=set)  # frames that show its place without it
-
-    def __post_init__(self) -> None:
-        self.confirming |= {each.sighting.frame for each in self.sightings}
-
-    @cached_property
-    def best(self) -> Located:
-        return best_of(self.sightings)
 
 
 def is_shading(sighting: Sighting, size_hw: SizeHW, shading: np.ndarray) -> bool:
@@ -95,15 +76,21 @@ def cross_check(things: Sequence[Thing], views: Mapping[str, View], load: Load) 
         for name, contrast in contrasts[thing].items() if own > 0 else ():
             (thing.confirming if contrast > CONFIRMING * own else thing.denying).add(name)
 
-    walks = _walks([thing for thing in things if len(thing.confirming) <= min(2, len(thing.denying))])
-    steps = {step for walk in walks for step in walk}
-    still = [thing for thing in things if thing not in steps]
-    for thing in still:
-        view = thing.best.view
-        flat = view.misfit is None or view.misfit < FLAT * view.metres_per_pixel
-        if flat and len(thing.confirming) == 1 and len(thing.denying) >= 3:
-            thing.glint = f"{len(thing.denying)} other frames show nothing there"
-    return still + [Thing([each for step in walk for each in step.sightings], moving=True) for walk in walks]
+    passing = [thing for thing in things if len(thing.confirming) <= min(2, len(thing.denying))]
+    found = [thing for thing in things if len(thing.confirming) > min(2, len(thing.denying))]
+    for explain in (partial(join_raised, fewest=3), join_walks, partial(join_raised, fewest=2)):
+        joined, passing = explain(passing)
+        found += joined
+    for thing in passing:
+        # Only frames that matches hold on flat ground can prove that nothing is there.
+        witnesses = [name for name in thing.denying if _is_exact(views[name])]
+        if _is_exact(thing.best.view) and len(thing.confirming) == 1 and len(witnesses) >= 3:
+            thing.glint = f"{len(witnesses)} other frames show nothing there"
+    return found + passing
+
+
+def _is_exact(view: View) -> bool:
+    return view.misfit is not None and view.misfit < FLAT * view.metres_per_pixel
 
 
 def _contrast(values: np.ndarray, view: View, seen: Located, reach: float = np.inf) -> float | None:
@@ -135,25 +122,3 @@ def _travels_with_camera(a: Located, b: Located) -> bool:
     travelled = abs(flown) > (3 * RECEIVER_NOISE if a.view.misfit is None else 10 * a.view.metres_per_pixel)
     locked = same_pixel or slipped < min(SAME_DIRECTION * a.view.height, 0.4 * abs(flown))
     return a.sighting.kind == b.sighting.kind and travelled and locked
-
-
-def _walks(passing: Sequence[Thing]) -> list[list[Thing]]:
-    """Chains of three or more passing things, each a few steps and seconds from the last."""
-    ended: list[list[Thing]] = []
-    walks: list[list[Thing]] = []
-    for thing in sorted(passing, key=lambda thing: thing.best.seconds):
-        now = thing.best
-        ended += [walk for walk in walks if now.seconds - walk[-1].best.seconds > LONGEST_STEP]
-        walks = [walk for walk in walks if now.seconds - walk[-1].best.seconds <= LONGEST_STEP]
-        paces = [_pace(walk[-1].best, now) for walk in walks]
-        if min(paces, default=np.inf) < WALKING:
-            walks[int(np.argmin(paces))].append(thing)
-        else:
-            walks.append([thing])
-    return [walk for walk in ended + walks if len(walk) >= 3]
-
-
-def _pace(a: Located, b: Located) -> float:
-    if a.sighting.kind != b.sighting.kind or a.view is b.view or max(a.length, b.length) > LARGEST_WALKER:
-        return np.inf
-    return float(np.hypot(*(b.point - a.point))) / max(1, b.seconds - a.seconds)

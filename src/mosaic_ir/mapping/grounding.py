@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from mosaic_ir.mapping.frames import FlightFrame, load_values
-from mosaic_ir.mapping.glints import Thing, cross_check, find_glints, is_shading
-from mosaic_ir.mapping.sightings import Located, Sighting, merge, place_of
+from mosaic_ir.mapping.glints import cross_check, find_glints, is_shading
+from mosaic_ir.mapping.sightings import Located, Sighting, Thing, merge, place_of
 from mosaic_ir.mapping.site import Site
 
 SITE_COLUMNS = ("longitude", "latitude", "uncertainty_m", "width_m", "length_m", "frames", "unlocated")
@@ -93,7 +93,9 @@ def ground_findings(
 
 def _finding(thing: Thing) -> GroundFinding:
     best = thing.best
-    point, uncertainty = place_of([best] if thing.moving or thing.glint else thing.sightings, best)
+    agree = not (thing.moving or thing.glint) and thing.nearer == 1
+    point, uncertainty = place_of(thing.sightings if agree else [best], best)
+    point = best.view.nadir + thing.nearer * (point - best.view.nadir)
     longitude, latitude = best.view.zone.to_degrees(point).tolist()
     return GroundFinding(
         best.index,
@@ -101,7 +103,7 @@ def _finding(thing: Thing) -> GroundFinding:
         len(thing.confirming),
         (longitude, latitude),
         uncertainty,
-        best.size,
+        best.size and (thing.nearer * best.size[0], thing.nearer * best.size[1]),
         next((each.flight for each in thing.sightings if each.flight is not None), None),
         thing.moving,
         thing.glint,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -68,6 +68,23 @@ class Located:
     @cached_property
     def scatter(self) -> float:
         return float(self.view.scatter(self.point))
+
+
+@dataclass(eq=False)
+class Thing:
+    sightings: list[Located]
+    glint: str = ""  # why it is taken for no thing on the ground
+    moving: bool = False
+    nearer: float = 1.0  # below 1 for a thing above the ground: its share of the way from the camera to the ground
+    confirming: set[str] = field(default_factory=set)  # frames that show it, whether or not it was a finding there
+    denying: set[str] = field(default_factory=set)  # frames that show its place without it
+
+    def __post_init__(self) -> None:
+        self.confirming |= {each.sighting.frame for each in self.sightings}
+
+    @cached_property
+    def best(self) -> Located:
+        return best_of(self.sightings)
 
 
 def merge(located: Sequence[Located]) -> list[list[Located]]:

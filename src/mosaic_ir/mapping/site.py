@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+import json
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.formats.geotiff import Grid
@@ -76,14 +77,14 @@ def load_map(folder: str | Path) -> Site:
     path = Path(folder)
     path = (path.parent if path.is_file() else path) / SITE_FILE
     try:
-        return TypeAdapter(Site).validate_json(path.read_bytes())
+        return TypeAdapter(Site).validate_python(json.loads(path.read_bytes()))
     except OSError as error:
         raise MosaicError(
             f"cannot read {path}: {error.strerror}. `mosaic survey` writes it where the frames carry positions."
         ) from error
-    except ValidationError as error:
+    except ValueError as error:
         raise MosaicError(f"{path} is damaged or from a later release. Run the survey again.") from error
 
 
 def save_site(out: Path, site: Site) -> None:
-    write_bytes(out / SITE_FILE, TypeAdapter(Site).dump_json(site))
+    write_bytes(out / SITE_FILE, json.dumps(asdict(site)).encode())

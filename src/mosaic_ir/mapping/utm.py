@@ -17,7 +17,7 @@ class Zone:
 
     @classmethod
     def at(cls, longitude: float, latitude: float) -> Zone:
-        return cls(int((longitude + 180) // 6) % 60 + 1, latitude < 0)
+        return cls(int((longitude + 180) // 6) % 60 + 1, bool(latitude < 0))
 
     @property
     def epsg(self) -> int:

@@ -16,6 +16,7 @@ from PIL.ExifTags import GPS, IFD, Base
 from pyproj import Geod
 from scipy.spatial.transform import Rotation
 
+from mosaic_ir.formats.tiff import UNIT_PREFIX
 from mosaic_ir.geometry import SizeHW, pixel_grid
 
 Ground = Callable[[np.ndarray], np.ndarray]  # degrees at points (H, W, 2), in metres east and north of the origin
@@ -121,7 +122,7 @@ class Drone:
         attributes = "".join(f' drone-dji:{name}="{value:+.2f}"' for name, value in stated.items())
         taken = datetime(2024, 6, 1, 12) + timedelta(seconds=pose.seconds)
         exif = Image.Exif()
-        exif[Base.Make], exif[Base.ImageDescription] = "DJI", "mosaic thermal unit: celsius"
+        exif[Base.Make], exif[Base.ImageDescription] = "DJI", f"{UNIT_PREFIX}celsius"
         exif[Base.XMLPacket] = f"<rdf:Description{attributes}/>".encode()
         exif[IFD.Exif] = {Base.DateTimeOriginal: f"{taken:%Y:%m:%d %H:%M:%S}", Base.FocalLengthIn35mmFilm: FOCAL_35MM}
         exif[IFD.GPSInfo] = {

@@ -23,7 +23,7 @@ from mosaic_ir.mapping.sightings import Sighting
 from mosaic_ir.mapping.site import Site, load_map, save_site
 from mosaic_ir.pair import Pair
 from mosaic_ir.report.map_figure import MapFigure
-from mosaic_ir.report.progress import progress
+from mosaic_ir.report.progress import progress, say
 
 __all__ = ["SITE_COLUMNS", "GroundFinding", "KeptFrame", "Pin", "Sighting"]
 
@@ -89,7 +89,10 @@ def survey_site(
     mapped = sum(len(each.frames) for each in site.maps)
     facts: dict[str, object] = {"Frames on the map": f"{mapped} of {len(frames)}"} if mapped else {}
     kept = [finding for finding in found if not finding.glint]
-    return SurveyedSite(kept, sightings, site, facts, _notes(site, glints), _tables(site, glints, sightings))
+    notes = _notes(site, glints)
+    for note in notes:
+        say(f"note: {note}")
+    return SurveyedSite(kept, sightings, site, facts, notes, _tables(site, glints, sightings))
 
 
 def write_site(out: Path, surveyed: SurveyedSite, pins: Sequence[Pin]) -> list[MapFigure]:
@@ -152,7 +155,11 @@ def _tables(site: Site, glints: Sequence[GroundFinding], sightings: Sequence[Sig
     ]
     tables: list[Table] = [
         ("Frames that matches did not place", ("What", "Count", "Frames"), frames),
-        ("Glints and other spots that are not on the ground", ("Frame", "Pixel", "Difference", "Place", "Why it is no finding"), spots),
+        (
+            "Glints and other spots that are not on the ground",
+            ("Frame", "Pixel", "Difference", "Place", "Why it is no finding"),
+            spots,
+        ),
     ]
     return [table for table in tables if table[2]]
 
