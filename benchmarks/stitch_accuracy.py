@@ -17,7 +17,7 @@ from mosaic_ir.datasets.layouts import open_dataset
 from mosaic_ir.datasets.synthetic.views import Scenes, Views, cut_views
 from mosaic_ir.datasets.synthetic.weather import under
 from mosaic_ir.geometry import corners
-from mosaic_ir.stitching.placing.model import apart, overlap
+from mosaic_ir.stitching.placing.homography import mean_distance, overlap
 
 SIZE_HW = (264, 352)
 CONDITIONS = [("clear", "clear"), ("dark", "flat"), ("fog", "flat"), ("smoke", "flat"), ("blind", "flat")]
@@ -51,7 +51,7 @@ def errors(views: Views, place: Callable) -> tuple[float, float]:
     found, truth = place(*(view.round().astype(np.uint8) for view in (views.a, views.b))), views.a_from_b
     if found is None or truth is None:
         return (np.nan, np.nan) if found is None else (np.inf, np.inf)
-    return apart(found, truth, overlap(truth, SIZE_HW, SIZE_HW)), apart(found, truth, corners(SIZE_HW))
+    return mean_distance(found, truth, overlap(truth, SIZE_HW, SIZE_HW)), mean_distance(found, truth, corners(SIZE_HW))
 
 
 def main() -> None:

@@ -30,7 +30,7 @@ def main() -> None:
     layout = stitch(views).layout
     anew, rig = time.perf_counter() - start, FixedRig(layout, views)
     start, cpu = time.perf_counter(), time.process_time()
-    count = sum(1 for _ in rig.play([views] * args.frames))
+    count = sum(1 for _ in rig.play(enumerate([views] * args.frames)))
     seconds, cpu = (time.perf_counter() - start) / count, (time.process_time() - cpu) / count
     print(
         f"{len(layout.placements)} views into {layout.size_hw[1]}x{layout.size_hw[0]}: {1 / seconds:.1f} frames a "

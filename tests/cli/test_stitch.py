@@ -1,3 +1,4 @@
+import csv
 import json
 import shutil
 
@@ -5,7 +6,8 @@ import cv2
 import numpy as np
 import pytest
 
-from mosaic_ir import read_thermal
+from mosaic_ir import MosaicError, read_thermal
+from mosaic_ir.batch.video_spool import VideoSpool
 from mosaic_ir.datasets.synthetic.street import render_street
 from mosaic_ir.formats.bands import write_thermal
 from mosaic_ir.formats.images import write_image
@@ -76,6 +78,17 @@ def test_predict_answers_in_the_panoramas_pixels(mosaic, views, out, warm_model)
     assert cv2.imread(str(out / "masks/panorama.png")).shape == cv2.imread(str(out / "fused.png")).shape
 
 
+def test_hot_spots_are_listed_and_neither_seams_nor_borders_are(mosaic, views, out):
+    rgb, heat = scene(0)
+    heat[120:170, 330:350] = 40
+    save(views, shoot((rgb, heat), PLACES["left"], "left", drift=12))
+    assert mosaic("stitch", "--ir", views / "ir", "-o", out, "--hotspots", 10).status == 0
+    (spot,) = csv.DictReader((out / "hotspots.csv").read_text("utf-8-sig").splitlines())
+    assert float(spot["highest"]) == 40
+    assert "Seams" in (out / "index.html").read_text()
+    assert "measured values" in mosaic("stitch", "--rgb", views / "vi", "-o", out, "--hotspots", 5, "--overwrite").error
+
+
 def test_a_layout_places_views_that_could_not_be_linked(mosaic, views, out, tmp_path):
     mosaic("stitch", views, "-o", out)
     save(views, shoot(scene(5), pose(0, 0), "right"))
@@ -137,6 +150,28 @@ def test_a_fixed_rigs_videos_become_one_wide_video_paired_by_time(mosaic, views,
     frames = [frame.pixels for frame in Video(tmp_path / "wide/fused.webm").frames()]
     middles = [np.median(np.nonzero(frame[95:120].mean(axis=(0, 2)) > 190)) for frame in frames]
     np.testing.assert_allclose(middles, [300, 320, 340, 360], atol=3)
+
+
+def test_a_stopped_video_is_carried_on_and_only_with_its_own_files(mosaic, out, tmp_path, monkeypatch):
+    for name in PLACES:
+        film(tmp_path / "rig", name, 5, 0.8)
+    add, added = VideoSpool.add, []
+
+    def fill_the_disk_once(spool, name, frame):
+        added.append(name)
+        if len(added) == 3:
+            raise MosaicError("no room")
+        add(spool, name, frame)
+
+    monkeypatch.setattr(VideoSpool, "add", fill_the_disk_once)
+    command = "stitch", "--rgb", tmp_path / "rig/vi", "-o", out
+    assert "no room" in mosaic(*command, "--crop").error
+    assert "crop was True" in mosaic(*command, "--resume").error
+    assert mosaic(*command, "--crop", "--resume").status == 0
+    assert [int(name[-6:]) for name in added] == [0, 1, 2, 2, 3]
+    np.testing.assert_allclose([frame.time for frame in Video(out / "fused.webm").frames()], [0, 0.2, 0.4, 0.6])
+    film(tmp_path / "rig", "right", 5, 1)
+    assert "checksum" in mosaic(*command, "--crop", "--resume").error
 
 
 def test_videos_need_no_layout_and_one_that_ends_early_is_reported(mosaic, out, tmp_path):

@@ -61,7 +61,7 @@ def test_a_layout_reads_back_as_it_was_however_an_editor_saved_it(stored, encodi
         (lambda top: top["views"][0].update(canvas_from_view=[[0, 0, 0]] * 3), "mapping"),
         (lambda top: top["views"][0].update(canvas_from_view=[[float("nan")] * 3] * 3), "finite"),
         (lambda top: top["views"][0].update(warp=[[]]), "mapping"),
-        (lambda top: top.update(size_hw=[24, 100]), "off the canvas"),
+        (lambda top: top["cylinder"].update(radius=1e6, centre_xy=[1e6, 0]), "off the canvas"),
         (lambda top: top.clear(), "format"),
     ],
 )

@@ -64,6 +64,9 @@ GREY = np.zeros((40, 40), np.uint8)
     [
         ([Pair(None, GREY)], "auto", "two or more views"),
         ([GREY, GREY], "auto", "list of Pairs"),
+        (None, "auto", "list of Pairs"),
+        ("views/", "auto", "list of Pairs"),
+        ([Pair(None, GREY)] * 2, GREY, "no method"),
         ([Pair(None, GREY)] * 2, "sift", "no method 'sift'"),
         ([Pair(None, GREY[:1, :1])] * 2, "auto", "too small"),
         ([Pair(None, GREY), Pair(np.dstack([GREY] * 3))], "auto", "the same bands"),

@@ -6,10 +6,11 @@ from mosaic_ir import MosaicError, Pair, stitch
 from mosaic_ir.geometry import corners, project, translation
 from mosaic_ir.stitching.adjust import adjust
 from mosaic_ir.stitching.arrange import arrange
-from mosaic_ir.stitching.placing import model, patches, tracking
+from mosaic_ir.stitching.placing import homography, patches, tracking
 from mosaic_ir.stitching.placing.evidence import FAINT, Evidence
 from mosaic_ir.stitching.placing.link import Link
 from mosaic_ir.stitching.placing.verdict import Verdict
+from mosaic_ir.stitching.view import View
 from tests.stitching.scenes import SIZE_HW, corner_error, picture, pose, scene, shoot
 
 POSES = [pose(20, 40), pose(170, 55, 4)]
@@ -41,6 +42,14 @@ def test_one_band_is_enough_when_the_other_shows_only_noise(blind):
 def test_column_stripes_stronger_than_the_scene_do_not_pull_views_together():
     stripes = np.random.default_rng(0).normal(0, 3, SIZE_HW[1])
     assert corner_error(stitch([Pair(None, view.thermal.values + stripes) for view in two_views()]), POSES) < 1
+
+
+@pytest.mark.parametrize(("value", "side"), [(-273, 1), (400, 2), (np.nan, 1)])
+def test_dead_pixels_and_lines_do_not_pull_views_together(value, side):
+    dead = cv2.dilate((np.random.default_rng(0).random(SIZE_HW) < 0.005).astype(np.uint8), np.ones((side, side))) > 0
+    dead[70] = dead[:, 100] = True
+    views = [Pair(None, np.where(dead, value, view.thermal.values + np.arange(SIZE_HW[1]) / 9)) for view in two_views()]
+    assert corner_error(stitch(views), POSES) < 1
 
 
 def stamped(rgb):
@@ -78,9 +87,9 @@ def test_parallel_lines_alone_do_not_place_a_view():
 
 
 def test_the_patch_search_finds_a_start_without_keypoints():
-    a, b = map(Evidence, two_views())
+    a, b = (Evidence(View.of(view)) for view in two_views())
     guess, truth = next(patches.search(a, b)), np.linalg.inv(POSES[0]) @ POSES[1]
-    assert model.apart(guess, truth, model.overlap(truth, SIZE_HW, SIZE_HW)) < 10
+    assert homography.mean_distance(guess, truth, homography.overlap(truth, SIZE_HW, SIZE_HW)) < 10
 
 
 def test_patch_correlation_equals_the_slow_way():
@@ -96,10 +105,10 @@ def test_patch_correlation_equals_the_slow_way():
 @pytest.mark.parametrize("seed", range(5))
 def test_motion_is_the_derivative_of_projection(seed):
     rng = np.random.default_rng(seed)
-    changes, points = model.changes(SIZE_HW), rng.uniform(0, 200, (7, 2))
+    changes, points = homography.generators(SIZE_HW), rng.uniform(0, 200, (7, 2))
     matrix = np.eye(3) + np.tensordot(rng.normal(0, 0.1, 8), changes, 1)
     slow = np.stack([(project(matrix + 1e-7 * one, points) - project(matrix, points)) / 1e-7 for one in changes], 2)
-    np.testing.assert_allclose(model.motion(changes, matrix, points), slow, atol=1e-3)
+    np.testing.assert_allclose(homography.point_jacobian(changes, matrix, points), slow, atol=1e-3)
 
 
 def test_a_link_that_the_others_contradict_is_left_out():
@@ -112,15 +121,18 @@ def test_a_link_that_the_others_contradict_is_left_out():
     }
     start = {view: translation(60 * view + 50 * (view >= 2), 0) for view in truth}
     poses = adjust(start, links, dict.fromkeys(truth, SIZE_HW), lambda *_: (np.zeros(8), np.diag([0] * 4 + [1] * 4)))
-    assert model.apart(np.linalg.inv(poses[0]) @ poses[4], truth[4], points) < 0.1
+    assert homography.mean_distance(np.linalg.inv(poses[0]) @ poses[4], truth[4], points) < 0.1
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_tilting_the_canvas_between_two_views_keeps_their_link_exact(seed):
     rng = np.random.default_rng(seed)
     bend = np.r_[np.zeros(4), rng.normal(0, 0.04, 2), rng.choice([-1, 1], 2) * (0.15, 0.08)]
-    a_from_b = translation(170, 10) @ (np.eye(3) + np.tensordot(bend, model.changes(SIZE_HW), 1))
-    link = Link(a_from_b, model.overlap(a_from_b, SIZE_HW, SIZE_HW)[::3], Verdict(100, 1, False))
+    a_from_b = translation(170, 10) @ (np.eye(3) + np.tensordot(bend, homography.generators(SIZE_HW), 1))
+    link = Link(a_from_b, homography.overlap(a_from_b, SIZE_HW, SIZE_HW)[::3], Verdict(100, 1, False))
     (a, b), _ = arrange([Pair(None, np.zeros(SIZE_HW))] * 2, {(0, 1): link}, "plane")
     assert np.abs(a.canvas_from_view[2, :2]).max() > 1e-5
-    assert model.apart(np.linalg.inv(a.canvas_from_view) @ b.canvas_from_view, a_from_b, corners(SIZE_HW)) < 0.05
+    assert (
+        homography.mean_distance(np.linalg.inv(a.canvas_from_view) @ b.canvas_from_view, a_from_b, corners(SIZE_HW))
+        < 0.05
+    )

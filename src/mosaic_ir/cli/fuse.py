@@ -32,5 +32,5 @@ def fuse(
     """Make one colour picture of both bands, from stills or a video."""
     from mosaic_ir.jobs.fuse import FuseOptions, fuse
 
-    how = FuseOptions(method, model, levels, suffix)
-    finish(fuse(inputs, out, how, device=device, overwrite=overwrite, resume=resume))
+    chosen = FuseOptions(method, model, levels, suffix)
+    finish(fuse(inputs, out, chosen, device=device, overwrite=overwrite, resume=resume))

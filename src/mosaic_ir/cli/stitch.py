@@ -28,14 +28,22 @@ def stitch(
     layout: Annotated[
         Path | None, Option("--layout", help="The layout.json of an earlier run, for cameras that have not moved.")
     ] = None,
+    crop: Annotated[bool, Option("--crop", help="Keep the largest rectangle that has no gap.")] = False,
+    hotspots: Annotated[
+        float | None,
+        Option("--hotspots", metavar="DELTA", help="List regions this much warmer than their surroundings."),
+    ] = None,
     predict: Annotated[bool, Option("--predict", help="Run --model over the panorama.")] = False,
     model: options.Model = "street",
     min_score: options.MinScore = 0.5,
     device: options.Device = "auto",
+    resume: options.Resume = False,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Join overlapping views into one wide picture, or a fixed rig's videos into one wide video."""
     from mosaic_ir.jobs.stitch import StitchOptions, stitch
 
-    plan = StitchOptions(method, projection, layout, model if predict else None, min_score, device, networks)
-    finish(stitch(inputs, out, plan, overwrite=overwrite))
+    chosen = StitchOptions(
+        method, projection, layout, model if predict else None, min_score, device, networks, crop, hotspots
+    )
+    finish(stitch(inputs, out, chosen, overwrite=overwrite, resume=resume))

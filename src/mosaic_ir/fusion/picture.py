@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from mosaic_ir.errors import MosaicError
+from mosaic_ir.fusion.holes import fill_holes
 from mosaic_ir.fusion.runners import Runner, load_runner
 from mosaic_ir.pair import Pair
 from mosaic_ir.thermal import Levels, Thermal, display_levels, to_display
@@ -41,8 +42,7 @@ def fuse(
         raise MosaicError(f"{pair.name}: `valid` must be an array of the pair's shape {pair.size_hw}.")
     check_levels(levels)
     levels = None if levels is None else (float(levels[0]), float(levels[1]))
-    if not isinstance(device, str):
-        raise MosaicError(f"`device` must be a name such as 'cpu' or 'cuda', not {device!r}.")
+    check_device(device)
     runner = load_runner(model_for(method, model), device)
     pair, valid = pair.aligned(), None if valid is None else np.asarray(valid, bool)
     if pair.thermal is None:
@@ -68,6 +68,11 @@ def check_levels(levels: Levels | None) -> None:
         raise MosaicError(f"the thermal levels must be two numbers, the lower first, not {levels!r}.")
 
 
+def check_device(device: object) -> None:
+    if not isinstance(device, str) or device.partition(":")[0] not in ("auto", "cpu", "cuda", "mps", "xpu"):
+        raise MosaicError(f"there is no device {device!r}. Give a name such as 'cpu' or 'cuda'.")
+
+
 def model_for(method: str, model: str | Path | None) -> str:
     if not isinstance(method, str) or method not in MODELS:
         raise MosaicError(f"there is no fusion method {method!r}. Choose {' or '.join(MODELS)}.")
@@ -90,18 +95,9 @@ def _fused(runner: Runner, rgb: np.ndarray, grey: np.ndarray, both: np.ndarray) 
     luminance = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     lift = np.zeros(grey.shape, np.float32)
     if both.any():
-        bands = _continued([luminance, grey], both)
+        bands = cv2.split(fill_holes(cv2.merge([luminance, grey]), both))
         lift = 255 * runner(*(np.multiply(band, 1 / 255, dtype=np.float32) for band in bands)).clip(0, 1) - luminance
     if not both.all():  # the band that is missing is black
         lift = np.where(both, lift, cv2.subtract(grey, luminance))
     # The same amount added to each channel leaves Cb and Cr as they were.
     return cv2.add(rgb.astype(np.int16), cv2.merge([np.rint(lift).astype(np.int16)] * 3), dtype=cv2.CV_8U)
-
-
-def _continued(bands: list[np.ndarray], known: np.ndarray) -> list[np.ndarray]:
-    """Holes take the nearest known pixel, since their rim would count as an edge and leave a halo."""
-    if known.all():
-        return bands
-    holes = (~known).astype(np.uint8)
-    nearest = cv2.distanceTransformWithLabels(holes, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)[1] - 1
-    return [band[known][nearest] for band in bands]

@@ -41,13 +41,20 @@ class Fused:
     name: str
     files: list[str]
     frame: ReportFrame | None  # for the page
+    time: float | None = None  # of a video's frame
 
 
 def fuse(
-    inputs: Inputs, out: Path, how: FuseOptions, *, device: str = "auto", overwrite: bool = False, resume: bool = False
+    inputs: Inputs,
+    out: Path,
+    options: FuseOptions,
+    *,
+    device: str = "auto",
+    overwrite: bool = False,
+    resume: bool = False,
 ) -> list[Problem]:
-    model = model_for(how.method, how.model)
-    check_levels(how.levels)
+    model = model_for(options.method, options.model)
+    check_levels(options.levels)
     if inputs.path is None and (inputs.rgb is None) != (inputs.ir is None):
         raise MosaicError("fusion needs both bands. Give --rgb and --ir, or one path that holds both.")
     load_runner(model, device)  # a bad model would otherwise fail every frame in turn
@@ -59,24 +66,24 @@ def fuse(
         for pair in pairs:
             if pair.rgb is None or pair.thermal is None:
                 raise MosaicError(f"it has no {'visible' if pair.rgb is None else 'thermal'} band. Fusion needs both.")
-            yield fusion.fuse(pair, levels=how.levels, model=model, device=device)
+            yield fusion.fuse(pair, levels=options.levels, model=model, device=device)
 
     def write(pair: Pair, picture: np.ndarray) -> Fused:
-        files = [] if spool else [f"fused/{pair.name}.{how.suffix}"]
+        files = [] if spool else [f"fused/{pair.name}.{options.suffix}"]
         if spool:
             spool.add(pair.name, picture)
-            return Fused(pair.name, files, None)
+            return Fused(pair.name, files, None, pair.time)
         write_image(out / files[0], picture)
-        frame = _frame(out, pair, picture, how.levels)
+        frame = _frame(out, pair, picture, options.levels)
         return Fused(pair.name, [*files, *frame.files], frame)
 
     videos = [VIDEO] if spool else []
-    levels = how.levels and list(how.levels)
+    levels = options.levels and list(options.levels)
     with output_folder(out, source.files, overwrite=overwrite, resume=resume) as folder:
         finished = run_batch(
             source,
             folder,
-            settings={"command": "fuse", "levels": levels, "format": how.suffix}
+            settings={"command": "fuse", "levels": levels, "format": options.suffix}
             | model_settings(model)
             | input_settings(inputs),
             process=process,
@@ -88,7 +95,8 @@ def fuse(
             return []
         names = [record.name for record in finished.records]
         if spool and fps:
-            spool.finish(names, fps)
+            times = [record.time for record in finished.records]
+            spool.finish(names, fps, () if None in times else times)  # older resume state holds no times
         frames = (record.frame for record in finished.records if record.frame)
         facts = {"Frames": len(names), "Model": Path(model).name}
         page = Page("Fusion", facts, frames, finished.problems, notes=finished.notes, files=videos, inputs=source.files)

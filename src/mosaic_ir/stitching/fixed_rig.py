@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -12,36 +13,46 @@ import numpy as np
 from mosaic_ir.pair import Pair
 from mosaic_ir.stitching.layout import Layout
 from mosaic_ir.stitching.painting.exposure import Exposure
-from mosaic_ir.stitching.painting.looks import look_at, thermal_sample
 from mosaic_ir.stitching.painting.painter import paint, plan_layers
+from mosaic_ir.stitching.painting.pictures import make_pictures, thermal_sample
 from mosaic_ir.stitching.pipeline import check_alike, fused_picture
+from mosaic_ir.stitching.view import View
 from mosaic_ir.thermal import Levels, SteadyLevels
 
 MOST_WORKERS = 4
 
+Key = TypeVar("Key")
+
 
 class FixedRig:
     def __init__(self, layout: Layout, first_views: Sequence[Pair]) -> None:
-        check_alike(first_views)
-        self._layout = layout
-        self._layers = list(plan_layers(layout, [view.valid for view in layout.select(first_views)]))
-        self._exposure = Exposure(layout.placements, layout.size_hw)
+        views = [View.of(view) for view in first_views]
+        check_alike(views)
+        self._layout, self._exposure = layout, Exposure(layout.placements, layout.size_hw)
+        self._plan = list(plan_layers(layout, make_pictures(layout.select(views), self._exposure)))
         self._levels = SteadyLevels()
 
-    def play(self, moments: Iterable[Sequence[Pair]]) -> Iterator[np.ndarray]:
-        """The fused frame of each moment's views, in order. A few are painted at once."""
-        workers = min(cv2.getNumberOfCPUs(), MOST_WORKERS)
-        pending: deque[Future[np.ndarray]] = deque()
-        with ThreadPoolExecutor(workers) as pool:
-            for moment in moments:
-                views = self._layout.select(moment)
-                measured = views[0].thermal and views[0].thermal.measured
-                levels = self._levels.update(thermal_sample(views)) if measured else None
-                pending.append(pool.submit(self._fused, views, levels))
-                if len(pending) > workers:
-                    yield pending.popleft().result()
-            yield from (frame.result() for frame in pending)
+    def play(
+        self, moments: Iterable[tuple[Key, Sequence[Pair]]], skip: Callable[[Key], bool] = lambda _: False
+    ) -> Iterator[tuple[Key, np.ndarray]]:
+        """Each moment's key, and the fused frame of its views, in order. A few are painted at once.
 
-    def _fused(self, views: Sequence[Pair], levels: Levels | None) -> np.ndarray:
-        looks = look_at(views, self._exposure, levels)  # matched anew, since each camera sets its own exposure
-        return fused_picture(paint(self._layout.size_hw, self._layers, looks, measure=False))
+        A skipped moment still moves the display levels, so that the rest come out as they would have.
+        """
+        workers = min(cv2.getNumberOfCPUs(), MOST_WORKERS)
+        pending: deque[tuple[Key, Future[np.ndarray]]] = deque()
+        with ThreadPoolExecutor(workers) as pool:
+            for key, moment in moments:
+                views = self._layout.select([View.of(pair) for pair in moment])
+                levels = self._levels.update(thermal_sample(views)) if views[0].measured else None
+                if not skip(key):
+                    pending.append((key, pool.submit(self._fused, views, levels)))
+                if len(pending) > workers:
+                    earliest, frame = pending.popleft()
+                    yield earliest, frame.result()
+            yield from ((key, frame.result()) for key, frame in pending)
+
+    def _fused(self, views: Sequence[View], levels: Levels | None) -> np.ndarray:
+        pictures = make_pictures(views, self._exposure, levels)  # matched anew, since each camera sets its own exposure
+        measure = views[0].measured and not pictures.rgb
+        return fused_picture(paint(self._layout.size_hw, self._plan, pictures, measure), pictures.levels)

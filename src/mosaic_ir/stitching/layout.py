@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mosaic_ir.errors import MosaicError, Problem
-from mosaic_ir.geometry import SizeHW, corners, project, resizing
-from mosaic_ir.pair import Pair
+from mosaic_ir.geometry import SizeHW, corners, project, resizing, translation
+from mosaic_ir.stitching.view import View
 
 NOWHERE = -1e5  # where a point behind a camera lands in its view
 MAX_CANVAS_PIXELS, MAX_CANVAS_SIDE = 100_000_000, 32_000
@@ -56,7 +56,7 @@ class Placement:
     def to_canvas(self, view_xy: ArrayLike) -> np.ndarray:
         points = target = np.asarray(view_xy, np.float64)
         for _ in range(0 if self.warp is None else 30):  # the warp is gentle, so this settles on its inverse
-            points = target - self._shifts(points)
+            points = target - self.shifts(points)
         if self.cylinder is None:
             return project(self.canvas_from_view, points)
         centre = corners(self.size_hw).mean(axis=0)
@@ -68,14 +68,19 @@ class Placement:
         mapped = lifted @ np.linalg.inv(self.canvas_from_view).T
         ahead = mapped[..., 2:] > 0
         points = np.where(ahead, mapped[..., :2] / np.where(ahead, mapped[..., 2:], 1), NOWHERE)
-        return points if self.warp is None else points + self._shifts(points)
+        return points if self.warp is None else points + self.shifts(points)
+
+    def shifted(self, x: float, y: float) -> Placement:
+        if cylinder := self.cylinder:
+            cylinder = replace(cylinder, centre_xy=(cylinder.centre_xy[0] + x, cylinder.centre_xy[1] + y))
+        return replace(self, canvas_from_view=translation(x, y) @ self.canvas_from_view, cylinder=cylinder)
 
     def outline(self) -> np.ndarray:
         """The view's border as a polygon (N, 2) on the canvas."""
         ends = corners(self.size_hw)
         return self.to_canvas(np.linspace(ends, np.roll(ends, -1, axis=0), 16, False, axis=1).reshape(-1, 2))
 
-    def _shifts(self, view_xy: np.ndarray) -> np.ndarray:
+    def shifts(self, view_xy: np.ndarray) -> np.ndarray:
         assert self.warp is not None
         last = np.array(self.warp.shape[1::-1]) - 1
         mesh = np.nan_to_num(project(resizing(self.size_hw, self.warp.shape[:2]), view_xy)).clip(0, last)
@@ -92,8 +97,19 @@ class Layout:
     placements: tuple[Placement, ...]  # in the order of painting: each overlaps an earlier one
     owners: np.ndarray  # the seams: a small uint16 map of the canvas, 1 + the position in `placements`, 0 for none
 
-    def select(self, views: Sequence[Pair]) -> list[Pair]:
-        """The views that have a place, aligned and in the order of painting. They must be like the first ones."""
+    def cropped(self, window: tuple[slice, slice]) -> Layout:
+        """The same views and seams on a part of the canvas."""
+        rows, columns = window
+        size_hw = rows.stop - rows.start, columns.stop - columns.start
+        y, x = (
+            (np.linspace(part.start, part.stop, 2 * max(1, round(length * cells / side)) + 1)[1::2] * cells / side)
+            for part, length, cells, side in zip(window, size_hw, self.owners.shape, self.size_hw, strict=True)
+        )
+        placements = tuple(placement.shifted(-columns.start, -rows.start) for placement in self.placements)
+        return Layout(size_hw, self.view_count, placements, self.owners[np.ix_(y.astype(int), x.astype(int))])
+
+    def select(self, views: Sequence[View]) -> list[View]:
+        """The views that have a place, in the order of painting. They must be like the first ones."""
         if len(views) != self.view_count:
             raise MosaicError(
                 f"the layout is for {self.view_count} views, not {len(views)}. Give one for each camera, in its order."
@@ -105,9 +121,9 @@ class Layout:
                     f"{view.name} is {view.size_hw[1]}x{view.size_hw[0]}, but its place in the layout is for "
                     f"{width}x{height}. Make a new layout from frames of this size."
                 )
-        return [views[placement.index].aligned() for placement in self.placements]
+        return [views[placement.index] for placement in self.placements]
 
-    def left_out(self, views: Sequence[Pair]) -> tuple[Problem, ...]:
+    def left_out(self, views: Sequence[View]) -> tuple[Problem, ...]:
         placed = {placement.index for placement in self.placements}
         names = [view.name for index, view in enumerate(views) if index not in placed]
         return tuple(Problem(name, "it was dropped when the layout was made. Make a new layout.") for name in names)

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.formats.writing import write_bytes
 from mosaic_ir.limits import MAX_VIEWS
-from mosaic_ir.stitching.layout import Cylinder, Layout, Placement, check_canvas
+from mosaic_ir.stitching.layout import MAX_CANVAS_SIDE, Cylinder, Layout, Placement, check_canvas
 
 Side = Annotated[int, Field(gt=0, lt=2**15)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
@@ -101,7 +101,7 @@ def _layout(stored: _Layout) -> Layout:
             raise ValueError(f"the mapping of view {view.index} is empty")
         placements.append(Placement(view.index, view.name, view.size_hw, matrix, cylinder, warp))
         with np.errstate(all="ignore"):
-            if not np.abs(placements[-1].outline()).max() < 2 * max(stored.size_hw):
+            if not np.abs(placements[-1].outline()).max() < 2 * MAX_CANVAS_SIDE:  # a crop leaves views outside
                 raise ValueError(f"view {view.index} lies off the canvas")
     indices = {view.index for view in stored.views}
     if len(indices) != len(placements) or max(indices) >= stored.view_count:

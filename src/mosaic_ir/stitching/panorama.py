@@ -16,9 +16,10 @@ from mosaic_ir.stitching.layout import Layout, Placement
 class Panorama:
     """Views are numbered as they were given, and their points are on their own grid (`Pair.size_hw`)."""
 
-    pair: Pair  # both bands on the canvas; thermal is NaN where no view lies, and unaltered if it was measured
+    pair: Pair  # both bands on the canvas; thermal is NaN where no view has data, and unaltered if it was measured
     fused: np.ndarray  # (H, W, 3) uint8
-    valid: np.ndarray  # (H, W) bool
+    valid: np.ndarray  # (H, W) bool: where every band holds data
+    sources: np.ndarray  # (H, W) uint16: 1 + the number of the view that the seams put here, or 0 for none
     layout: Layout
     dropped: tuple[Problem, ...] = ()
 

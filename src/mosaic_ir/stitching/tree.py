@@ -8,13 +8,13 @@ from heapq import heappop, heappush
 
 import numpy as np
 
-from mosaic_ir.stitching.placing.graph import Links
+from mosaic_ir.stitching.placing.link import Links
 
 Tree = list[tuple[int, int]]  # (view, the earlier view that it hangs on); the first hangs on itself
 Poses = dict[int, np.ndarray]  # canvas_from_view, by the view's index
 
 
-def span(links: Links) -> Tree:
+def spanning_tree(links: Links) -> Tree:
     """The tree of the largest group of views, grown from its middle."""
     neighbours = defaultdict(list)
     for (a, b), link in links.items():
@@ -43,7 +43,7 @@ def span(links: Links) -> Tree:
     return grow(min((view for view, _ in largest if 2 * below[view] > len(largest)), key=below.__getitem__))
 
 
-def chain(
+def chain_poses(
     tree: Tree, links: Links, first: np.ndarray, tidy: Callable[[int, np.ndarray], np.ndarray] = lambda _, pose: pose
 ) -> Poses:
     poses = {tree[0][0]: first}

@@ -7,13 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import cv2
 import numpy as np
 
 from mosaic_ir.errors import Problem
+from mosaic_ir.findings.sky import scene_levels
 from mosaic_ir.formats.bands import write_thermal
 from mosaic_ir.formats.images import write_image
+from mosaic_ir.jobs.predict.finds import hotspots_in
 from mosaic_ir.jobs.predict.lists import write_lists
+from mosaic_ir.jobs.predict.named_file import NamedFile
 from mosaic_ir.jobs.predict.outputs import write_prediction
 from mosaic_ir.report.drawing import Tint, heat_picture
 from mosaic_ir.report.page import Page, ReportFrame, Table, write_frame, write_page
@@ -35,14 +37,16 @@ def write_panorama(
     *,
     predictor: Predictor | None = None,
     min_score: float = 0.5,
+    hotspots: float | None = None,
     title: str = "Panorama",
     notes: Sequence[str] = (),
     problems: Sequence[Problem] = (),
     inputs: Sequence[Path] = (),
 ) -> Prediction | None:
-    """The pictures, the layout, what `predictor` finds, and last the page."""
+    """The pictures, the layout, what `predictor` finds, the hot spots above the difference `hotspots`, and the page."""
     pair, facts = panorama.pair, _facts(panorama.layout)
     prediction = predictor.predict(pair, min_score=min_score) if predictor else None
+    spots = hotspots_in(pair, hotspots, views=panorama.sources) if hotspots else None
     pictures = {"fused.png": panorama.fused, "rgb.png": pair.rgb, "valid.png": panorama.valid * np.uint8(255)}
     files = [name for name, picture in pictures.items() if picture is not None]
     for name, picture in pictures.items():
@@ -52,27 +56,33 @@ def write_panorama(
         write_thermal(out / "thermal.tiff", pair.thermal)
         files.append("thermal.tiff")
     write_layout(out / LAYOUT, panorama.layout)
-    if predictor and prediction:
-        record = write_prediction(out, pair, prediction, fused=panorama.fused)
-        info = {
-            "command": "stitch",
-            "model": predictor.name,
-            "min_score": min_score,
-            "mask_classes": predictor.mask_classes,
-        }
-        files += write_lists(out, [record], predictor.box_classes, info)
+    seams = {"Seams": Tint.of_seams(panorama.sources)}
+    if prediction or hotspots:
+        named, found = NamedFile("fused.png", pair.size_hw), prediction or Prediction()
+        record = write_prediction(out, pair, found, hotspots=spots, named=named, fused=panorama.fused, tints=seams)
+        info: dict[str, object] = {"command": "stitch", "hotspots": hotspots}
+        if predictor:
+            info |= {"model": predictor.name, "min_score": min_score, "mask_classes": predictor.mask_classes}
+            facts["Model"] = predictor.name
+        if spots is not None:
+            facts["Hot spots"] = len(spots)
+        files += write_lists(out, [record], predictor.box_classes if predictor else (), info, hotspots=bool(hotspots))
         frame = record.frame
-        facts["Model"] = predictor.name
     else:
-        frame = _plain_frame(out, panorama)
-    frames = [*filter(None, [frame]), _seams_frame(out, panorama)]
+        frame = _plain_frame(out, panorama, seams)
+    frames = [*filter(None, [frame]), _views_frame(out, panorama, seams)]
     if pair.thermal and pair.thermal.measured:
         notes = [
             *notes,
             "Each thermal value is as one view measured it, so a sensor's drift shows as a step at a seam.",
         ]
     problems, table = [*problems, *panorama.dropped], _table(panorama.layout)
-    write_page(out, Page(title, facts, frames, problems, [table], notes, [*files, LAYOUT], inputs=inputs))
+    write_page(
+        out,
+        Page(
+            title, facts, frames, problems, [table], notes, [*files, LAYOUT], inputs=inputs, ranks_boxes=bool(predictor)
+        ),
+    )
     return prediction
 
 
@@ -84,21 +94,24 @@ def write_video_page(
     write_page(out, Page("Wide video", facts, (), problems, [_table(layout)], notes, [VIDEO, LAYOUT], inputs=inputs))
 
 
-def _plain_frame(out: Path, panorama: Panorama) -> ReportFrame:
-    pair = panorama.pair
-    layers = {} if pair.rgb is None else {"Visible": pair.rgb}
+def _plain_frame(out: Path, panorama: Panorama, seams: dict[str, Tint]) -> ReportFrame:
+    pair, layers = panorama.pair, {}
+    if pair.rgb is not None:
+        layers["Visible"] = pair.rgb
     if pair.thermal:
-        layers |= {"Thermal": heat_picture(to_display(pair.thermal.values)), "Fused": panorama.fused}
-    return write_frame(out, pair.name, layers, thermal=pair.thermal)
+        levels = scene_levels(pair.thermal) if pair.thermal.measured else None
+        layers["Thermal"] = heat_picture(to_display(pair.thermal.values, levels))
+    if len(layers) == 2:
+        layers["Fused"] = panorama.fused
+    return write_frame(out, pair.name, layers, thermal=pair.thermal, tints=seams)
 
 
-def _seams_frame(out: Path, panorama: Panorama) -> ReportFrame:
-    layout = panorama.layout
-    cycled = np.where(layout.owners > 0, (layout.owners - 1) % 255 + 1, 0).astype(np.uint8)
-    owners = cv2.resize(cycled, layout.size_hw[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    tint = Tint.of_mask(owners, ["", *(placement.name for placement in layout.placements[:255])])
+def _views_frame(out: Path, panorama: Panorama, seams: dict[str, Tint]) -> ReportFrame:
+    names = {placement.index: placement.name for placement in panorama.layout.placements}
+    cycled = np.where(panorama.sources > 0, (panorama.sources - 1) % 255 + 1, 0).astype(np.uint8)
+    tint = Tint.of_mask(cycled, ["", *(names.get(index, str(index)) for index in range(255))])
     tint = tint if len(tint.legend) <= 20 else replace(tint, legend=())
-    return write_frame(out, "views and seams", {"Fused": panorama.fused}, tints={"Views": tint})
+    return write_frame(out, "views", {"Fused": panorama.fused}, tints={"Views": tint, **seams})
 
 
 def _facts(layout: Layout) -> dict[str, object]:

@@ -4,21 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import cv2
 import numpy as np
 
 from mosaic_ir.geometry import SizeHW, resizing
 from mosaic_ir.stitching.layout import Placement
-from mosaic_ir.stitching.painting.tiles import Tile, Window, cut_tile, draft_size, spread
+from mosaic_ir.stitching.painting.tiles import Tile, Window, cut_tile, draft_size, inner_distance, smooth_field
 
 VIEW_SIDE = 48
-DRIFT = 0.9  # each view takes this much of its neighbours' gain, so that vignetting does not add up along a row
+NEAR_WHITE, CLIPPED = 228, 248  # grey levels
+ROUNDS = 4  # of fitting gains. A gain spreads by one view a round, so vignetting cannot add up to a ramp
 
 
 @dataclass(frozen=True, eq=False)
 class Correction:
     gain: np.ndarray  # per channel
+    offset: np.ndarray
     shading: np.ndarray  # (h, w, C) levels to add, on a small map of the canvas
     window: Window  # where on that map
     map_hw: SizeHW
@@ -31,7 +34,8 @@ class Correction:
         flags, size_wh = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, pixels.shape[1::-1]
         stored = (self.shading + 128.5).clip(0, 255).astype(np.uint8)
         shading = cv2.warpAffine(stored, map_from_grid, size_wh, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-        return cv2.addWeighted(cv2.transform(pixels, np.diag(self.gain)), 1, shading, 1, -128)
+        corrected = cv2.addWeighted(cv2.transform(pixels, np.c_[np.diag(self.gain), self.offset]), 1, shading, 1, -128)
+        return _white_kept(pixels, corrected) if pixels.ndim == 3 else corrected
 
 
 class Exposure:
@@ -39,32 +43,80 @@ class Exposure:
         self._map_hw = draft_size(placements, canvas_hw, VIEW_SIDE)
         self._tiles = [cut_tile(placement, canvas_hw, self._map_hw) for placement in placements]
 
-    def match(self, images: Sequence[np.ndarray], valid: Sequence[np.ndarray], gains: bool) -> list[Correction]:
-        """Fit each uint8 image to those before it: by one gain and offset, then by smooth shading for what is left."""
-        channels = np.atleast_3d(images[0]).shape[2]
-        mosaic, filled = np.zeros((*self._map_hw, channels), np.float32), np.zeros(self._map_hw, bool)
-        fits = []
-        for tile, image, known in zip(self._tiles, images, valid, strict=True):
-            draft, cover, under = _draft(tile, image), tile.cover(known), mosaic[tile.window]
-            shared = cover & filled[tile.window]
-            gain, offset, shading = np.ones(channels), np.zeros(channels), np.zeros_like(draft)
-            if shared.sum() >= 4:
-                gain, offset = _fit(draft[shared], under[shared], gains)
-                rest = under - (draft * gain + offset)
-                size = np.abs(rest).max(axis=2)
-                # Something that moved differs by far more than shading does, and must cast no halo.
-                trust = shared / (1 + (size / (3 * np.median(size[shared]) + 3)) ** 4)
-                shading = spread(rest, trust, 2.0)
-            np.copyto(under, draft * gain + offset + shading, where=(cover & ~shared)[..., None])
-            filled[tile.window] |= cover
-            fits.append((gain, offset, shading))
-        # The panorama is exposed like its views on average, not like whichever came first.
-        level = np.exp(-np.mean([np.log(gain) for gain, _, _ in fits], axis=0))
-        base = np.mean([offset for _, offset, _ in fits], axis=0)
-        return [
-            Correction(gain * level, (shading + offset - base) * level, tile.window, self._map_hw)
-            for tile, (gain, offset, shading) in zip(self._tiles, fits, strict=True)
+    def match(self, images: Sequence[np.ndarray], valid: Sequence[np.ndarray | None], gains: bool) -> list[Correction]:
+        """Fit each uint8 image to the mean of the views where it lies: by a gain and an offset, then by smooth shading.
+
+        Without `gains`, as for measured values, an image changes only near its overlaps.
+        """
+        drafts = [_draft(tile, image) for tile, image in zip(self._tiles, images, strict=True)]
+        covers = [  # what is clipped says nothing of exposure
+            tile.cover(known) & (draft.max(axis=2) < CLIPPED)
+            for tile, known, draft in zip(self._tiles, valid, drafts, strict=True)
         ]
+        count = self._sum([cover[..., None] for cover in covers])[..., 0]
+        shared = [cover & (count[tile.window] > 1) for tile, cover in zip(self._tiles, covers, strict=True)]
+        gain, offset = np.ones((len(drafts), drafts[0].shape[2])), np.zeros((len(drafts), drafts[0].shape[2]))
+        if gains:
+            gain, offset = self._fit(drafts, covers, shared)
+        matched = [draft * each[0] + each[1] for draft, *each in zip(drafts, gain, offset, strict=True)]
+        corrections = []
+        for number, mean in enumerate(self._means(matched, [inner_distance(cover) for cover in covers])):
+            rest, where = mean - matched[number], shared[number]
+            shading = smooth_field(rest, covers[number] * _trust(rest, where), 1.5) if where.any() else 0 * rest
+            corrections.append(
+                Correction(gain[number], offset[number], shading, self._tiles[number].window, self._map_hw)
+            )
+        return corrections
+
+    def _fit(
+        self, drafts: Sequence[np.ndarray], covers: Sequence[np.ndarray], shared: Sequence[np.ndarray]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Gains and offsets (views, channels). Exposure multiplies; a thermal camera stretches and shifts."""
+
+        def levelled(maps: Sequence[np.ndarray]) -> np.ndarray:
+            """What to add to each map so that they agree where they meet, and keep their level on average."""
+            steps = np.zeros((len(maps), maps[0].shape[2]), np.float32)
+            for _ in range(ROUNDS):
+                means = self._means([each + step for each, step in zip(maps, steps, strict=True)], covers)
+                for number, (mean, where) in enumerate(zip(means, shared, strict=True)):
+                    if where.sum() >= 4:
+                        steps[number] = np.median((mean - maps[number])[where], axis=0)
+            return steps - steps.mean(axis=0)
+
+        if drafts[0].shape[2] == 3:
+            gain = np.exp(levelled([np.log(draft + 8) for draft in drafts])).clip(1 / 3, 3)
+            return gain, 0 * gain
+        gain = np.exp(levelled([np.log(_contrast(draft) + 1) for draft in drafts])).clip(0.5, 2)
+        return gain, levelled([draft * each for draft, each in zip(drafts, gain, strict=True)])
+
+    def _means(self, drafts: Sequence[np.ndarray], weights: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """The weighted mean of all drafts, in the window of each."""
+        total = self._sum([np.dstack([draft * w[..., None], w]) for draft, w in zip(drafts, weights, strict=True)])
+        mean = total[..., :-1] / (total[..., -1:] + 1e-6)
+        return [mean[tile.window] for tile in self._tiles]
+
+    def _sum(self, parts: Sequence[np.ndarray]) -> np.ndarray:
+        total = np.zeros((*self._map_hw, parts[0].shape[2]), np.float32)
+        for tile, part in zip(self._tiles, parts, strict=True):
+            total[tile.window] += part
+        return total
+
+
+def _trust(rest: np.ndarray, shared: np.ndarray) -> np.ndarray:
+    """Something that moved differs by far more than shading does, and must cast no halo."""
+    size = np.abs(rest).max(axis=2)
+    return 1 / (1 + (size / (3 * np.median(size[shared]) + 3)) ** 4)
+
+
+def _white_kept(pixels: np.ndarray, corrected: np.ndarray) -> np.ndarray:
+    """A camera clips a bright sky to white at any exposure and colour balance, so a gain would only tint it."""
+    left, top, width, height = cv2.boundingRect(cv2.inRange(pixels, (NEAR_WHITE,) * 3, (255,) * 3))
+    if width:
+        box = np.s_[top : top + height, left : left + width]
+        darkest = reduce(np.minimum, cv2.split(pixels[box])).astype(np.float32)
+        white = ((darkest - NEAR_WHITE) / (CLIPPED - NEAR_WHITE)).clip(0, 1)
+        corrected[box] = cv2.blendLinear(pixels[box], corrected[box], white, 1 - white)
+    return corrected
 
 
 def _draft(tile: Tile, image: np.ndarray) -> np.ndarray:
@@ -73,13 +125,5 @@ def _draft(tile: Tile, image: np.ndarray) -> np.ndarray:
     return np.atleast_3d(tile.take(thinned)).astype(np.float32)
 
 
-def _fit(values: np.ndarray, targets: np.ndarray, gains: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The gain and offset per channel that take values (N, C) to targets."""
-    if not gains:
-        return np.ones(values.shape[1]), DRIFT * np.median(targets - values, axis=0)
-    if values.shape[1] == 3:  # exposure multiplies
-        return np.median((targets + 8) / (values + 8), axis=0).clip(1 / 3, 3) ** DRIFT, np.zeros(3)
-    # A thermal camera's own contrast control stretches and shifts.
-    (low, high), (target_low, target_high) = np.percentile([values, targets], [15, 85], axis=1).transpose(1, 0, 2)
-    gain = ((target_high - target_low + 8) / (high - low + 8)).clip(0.5, 2) ** DRIFT
-    return gain, np.median(targets - gain * values, axis=0)
+def _contrast(draft: np.ndarray) -> np.ndarray:
+    return cv2.blur(cv2.morphologyEx(draft, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)), (3, 3))[..., None]

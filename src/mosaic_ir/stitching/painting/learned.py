@@ -2,28 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from mosaic_ir.geometry import SizeHW
-from mosaic_ir.stitching.layout import Placement
+from mosaic_ir.stitching.layout import Layout
 from mosaic_ir.stitching.networks.seam import reconstruct
-from mosaic_ir.stitching.painting.looks import Looks
+from mosaic_ir.stitching.painting.painter import Painting
+from mosaic_ir.stitching.painting.pictures import Pictures
 from mosaic_ir.stitching.painting.tiles import cut_tile
 
 
-def reconstructed(
-    placements: Sequence[Placement], canvas_hw: SizeHW, looks: Looks, model: str | Path, device: str
-) -> np.ndarray:
-    """The canvas (H, W, 4) uint8: red, green, blue and heat."""
+def reconstruct_seams(painting: Painting, layout: Layout, pictures: Pictures, model: str | Path, device: str) -> None:
+    """Repaint the pictures wherever a view has all its bands."""
+    canvas_hw = layout.size_hw
     canvas, filled = np.zeros((*canvas_hw, 4), np.uint8), np.zeros(canvas_hw, bool)
-    for number, placement in enumerate(placements):
+    for number, placement in enumerate(layout.placements):
         tile = cut_tile(placement, canvas_hw, canvas_hw)
-        cover, layer = tile.cover(looks.valid[number]), np.zeros((*tile.inside.shape, 4), np.float32)
-        for band, channels in ((looks.rgb, slice(3)), (looks.heat, 3)):
+        cover, layer = (
+            tile.common_cover(band.valid[number] for band in pictures.bands),
+            np.zeros((*tile.inside.shape, 4), np.float32),
+        )
+        for band, channels in ((pictures.rgb, slice(3)), (pictures.heat, 3)):
             if band:
                 layer[..., channels] = tile.take(band.images[number], cv2.INTER_CUBIC)
         layer *= cover[..., None]
@@ -33,4 +34,6 @@ def reconstructed(
             )
         canvas[tile.window] = layer.round().clip(0, 255)
         filled[tile.window] |= cover
-    return canvas
+    for painted, channels in ((painting.rgb, slice(3)), (painting.heat, 3)):
+        if painted:
+            painted.picture[filled] = canvas[..., channels][filled]

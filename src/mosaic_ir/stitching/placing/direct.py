@@ -9,7 +9,7 @@ import numpy as np
 
 from mosaic_ir.geometry import project, translation
 from mosaic_ir.stitching.placing.evidence import Evidence, warp
-from mosaic_ir.stitching.placing.model import improve, least_eigenvalue, overlap, plausible, positive
+from mosaic_ir.stitching.placing.homography import gauss_newton_step, least_eigenvalue, overlap, plausible, semidefinite
 
 CELL = 8
 MOMENTUM = 0.75
@@ -22,7 +22,7 @@ class Comparison:
     """Two views laid over each other, summed up in the cells of their overlap."""
 
     points: np.ndarray  # (N, 2) in a
-    likeness: np.ndarray  # (bands, N) correlation around the cell
+    correlations: np.ndarray  # (bands, N) correlation around the cell
     detail: np.ndarray  # (bands, N) near 0 for noise, near 1 for structure, in the poorer view
     information: np.ndarray  # (N, 2, 2) how firmly the cell holds its place
     pull: np.ndarray  # (N, 2) that times the shift it asks for
@@ -35,7 +35,7 @@ def refine(a: Evidence, b: Evidence, a_from_b: np.ndarray, steps: int) -> tuple[
         if (seen := compare(a, b, a_from_b)) is None:
             return None
         in_b = project(np.linalg.inv(a_from_b), seen.points)
-        better = improve(a_from_b, b.size_hw, in_b, seen.information, seen.pull)
+        better = gauss_newton_step(a_from_b, b.size_hw, in_b, seen.information, seen.pull)
         step, last_step = project(better, in_b) - seen.points, seen.points - project(earlier, in_b)
         # On faint evidence the steps fall short, one after the other in the same direction.
         if np.vdot(step, last_step) > 0.5 * np.linalg.norm(step) * np.linalg.norm(last_step):
@@ -72,7 +72,7 @@ def compare(a: Evidence, b: Evidence, a_from_b: np.ndarray) -> Comparison | None
     used = cover > 0.3
     if used.sum() < 16:
         return None
-    likeness, detail, information, structure, pull = [], [], 0, 0, 0
+    correlations, detail, information, structure, pull = [], [], 0, 0, 0
     for band_a, band_b in zip(a.levels[0], b.levels[0], strict=True):
         fixed = band_a[low[1] : low[1] + size_hw[0], low[0] : low[0] + size_hw[1]]
         moving = warp(band_b, crop_from_b, size_hw)
@@ -87,14 +87,14 @@ def compare(a: Evidence, b: Evidence, a_from_b: np.ndarray) -> Comparison | None
         force = np.column_stack([cells((ax + bx) * difference)[used], cells((ay + by) * difference)[used]]) / 2
         trust = ((correlation[used] - 0.15) / 0.45).clip(0, 1)
         weight = SAMPLES * trust * cover[used] / ((aa + bb - 2 * ab)[used] + 0.01)
-        information = information + weight[:, None, None] * positive(*tensor)
+        information = information + weight[:, None, None] * semidefinite(*tensor)
         structure, pull = structure + weight * tensor, pull + weight[:, None] * force
-        likeness.append(correlation[used])
+        correlations.append(correlation[used])
         detail.append(np.minimum(aa, bb)[used] / around(cover)[used])
     points = np.argwhere(used)[:, ::-1] * CELL + (CELL - 1) / 2 + low
     return Comparison(
         points,
-        np.array(likeness),
+        np.array(correlations),
         np.array(detail),
         np.asarray(information),
         np.asarray(pull),

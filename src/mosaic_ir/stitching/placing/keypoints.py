@@ -14,17 +14,19 @@ RATIO = 0.85
 @dataclass(frozen=True, eq=False)
 class Keypoints:
     points: np.ndarray  # (N, 2) in working pixels
-    codes: np.ndarray  # (N, 128) of unit length
+    descriptors: np.ndarray  # (N, 128) of unit length
 
 
 def detect(half_size: np.ndarray) -> Keypoints:
     """SIFT doubles its input first, so the half-size map gives keypoints at the working size."""
     picture = (half_size * 40 + 128).clip(0, 255).astype(np.uint8)
-    found, codes = cv2.SIFT.create(MOST_KEYPOINTS, contrastThreshold=0.03, sigma=1.3).detectAndCompute(picture, None)
+    found, descriptors = cv2.SIFT.create(MOST_KEYPOINTS, contrastThreshold=0.03, sigma=1.3).detectAndCompute(
+        picture, None
+    )
     if not found:
         return Keypoints(np.zeros((0, 2), np.float32), np.zeros((0, 128), np.float32))
     points = np.asarray(cv2.KeyPoint.convert(found))
-    return Keypoints(2 * points - 0.5, np.sqrt(codes / codes.sum(axis=1, keepdims=True)))
+    return Keypoints(2 * points - 0.5, np.sqrt(descriptors / descriptors.sum(axis=1, keepdims=True)))
 
 
 def propose(a: list[Keypoints], b: list[Keypoints]) -> list[np.ndarray]:
@@ -53,9 +55,9 @@ def _match(a: Keypoints, b: Keypoints) -> np.ndarray:
     """Rows of (x, y in a, x, y in b) that choose each other, well ahead of the runner-up."""
     if min(len(a.points), len(b.points)) < 2:
         return np.zeros((0, 4), np.float32)
-    likeness, rows = b.codes @ a.codes.T, np.arange(len(b.points))
-    best = likeness.argmax(axis=1)
-    mutual, first = likeness.argmax(axis=0)[best] == rows, likeness[rows, best]
-    likeness[rows, best] = -1
-    keep = mutual & (1 - first < RATIO**2 * (1 - likeness.max(axis=1)))
+    correlations, rows = b.descriptors @ a.descriptors.T, np.arange(len(b.points))
+    best = correlations.argmax(axis=1)
+    mutual, first = correlations.argmax(axis=0)[best] == rows, correlations[rows, best]
+    correlations[rows, best] = -1
+    keep = mutual & (1 - first < RATIO**2 * (1 - correlations.max(axis=1)))
     return np.hstack([a.points[best[keep]], b.points[keep]])

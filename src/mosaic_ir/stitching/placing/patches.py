@@ -12,12 +12,15 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from mosaic_ir.geometry import translation
 from mosaic_ir.stitching.placing.evidence import FAINT, Evidence, level_from_working, warp
+from mosaic_ir.stitching.placing.positions import Expectation
 
 PATCH, STEP = 11, 4  # in quarter-size pixels, as is all else here
 SLACK = 3  # across which a patch may stray from the common shift
 
 
-def search(a: Evidence, b: Evidence, angle: float = 0, zoom: float = 1, count: int = 1) -> Iterator[np.ndarray]:
+def search(
+    a: Evidence, b: Evidence, angle: float = 0, zoom: float = 1, count: int = 1, near: Expectation | None = None
+) -> Iterator[np.ndarray]:
     """Guesses at a_from_b for one turn and zoom: each patch of b looks everywhere in a, and all vote on the shift."""
     height, width = b.levels[2][0].shape
     turned_from_b = np.vstack([cv2.getRotationMatrix2D((width / 2, height / 2), angle, zoom), [0, 0, 1]])
@@ -31,6 +34,11 @@ def search(a: Evidence, b: Evidence, angle: float = 0, zoom: float = 1, count: i
         votes[shifts][: places[0], : places[1]] += score - score.mean()
         voters[shifts][: places[0], : places[1]] += 1
     votes = cv2.GaussianBlur(votes / np.sqrt(voters + 0.1 * rows * columns), (0, 0), 1)
+    if near:
+        y, x = np.ogrid[: len(votes), : votes.shape[1]]
+        (a_height, a_width), half_side = a.levels[2][0].shape, max(a.size_hw) / 8
+        shifts_xy = (x - (width + a_width) / 2 + 1j * (y - (height + a_height) / 2)) / half_side
+        votes[np.abs(shifts_xy - near.shift) > near.tolerance] = 0
     quarter = level_from_working(2)
     for _ in range(count):
         _, most, _, (x, y) = cv2.minMaxLoc(votes)
@@ -50,5 +58,5 @@ def _scores(band_a: np.ndarray, band_b: np.ndarray) -> np.ndarray:
 def _cut(band: np.ndarray, step: int) -> np.ndarray:
     """Patches (rows, columns, pixels) as vectors of at most unit length."""
     windows = sliding_window_view(np.pad(band, 3), (PATCH, PATCH))[::step, ::step]
-    codes = windows.reshape(*windows.shape[:2], -1)
-    return codes / np.sqrt(np.einsum("...i,...i", codes, codes) + FAINT * PATCH**2)[..., None]
+    descriptors = windows.reshape(*windows.shape[:2], -1)
+    return descriptors / np.sqrt(np.einsum("...i,...i", descriptors, descriptors) + FAINT * PATCH**2)[..., None]

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from mosaic_ir.geometry import project, translation
 from mosaic_ir.stitching.placing.evidence import FAINT, Evidence, level_from_working, warp
-from mosaic_ir.stitching.placing.model import improve, plausible, positive
+from mosaic_ir.stitching.placing.homography import gauss_newton_step, plausible, semidefinite
 
 PATCH, STEP, MOST_PATCHES = 13, 7, 300
 CERTAINTY = 14  # log-likelihood of a perfect match in one band: half a patch's independent samples
@@ -40,10 +40,13 @@ def track(a: Evidence, b: Evidence, guess: np.ndarray, radius: int) -> np.ndarra
         spread = belief @ squares - mean[:, [0, 0, 1]] * mean[:, [0, 1, 1]]
         pull = (now - mean) / sigma**2
         information = (
-            positive(*((np.array([1, 0, 1]) * sigma**2 - spread) / sigma**4).T) + 0.5 * pull[:, None] * pull[..., None]
+            semidefinite(*((np.array([1, 0, 1]) * sigma**2 - spread) / sigma**4).T)
+            + 0.5 * pull[:, None] * pull[..., None]
         )
         weight = SHARED * (np.abs(now).max(axis=1) < 2 * radius - 1)
-        a_from_b = improve(a_from_b, b.size_hw, in_b, weight[:, None, None] * information, weight[:, None] * pull)
+        a_from_b = gauss_newton_step(
+            a_from_b, b.size_hw, in_b, weight[:, None, None] * information, weight[:, None] * pull
+        )
     return a_from_b if plausible(a_from_b, a.size_hw, b.size_hw) else None
 
 

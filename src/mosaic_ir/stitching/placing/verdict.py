@@ -20,11 +20,15 @@ class Verdict:
     unmoved: bool  # the views lie exactly on each other, as a logo or a time stamp would have them
     rivalled: bool = False  # another placement fits about as well
     astray: bool = False  # the views meet, but not where the network put them
+    expected: bool | None = None  # whether recorded positions or other links put the views here; None if none say
 
     @property
     def holds(self) -> bool:
-        enough = self.strength > 12 and self.share > (0.5 if self.unmoved else 0.1) and self.strength * self.share > 3
-        return enough and not self.rivalled and not self.astray
+        # Chance has few places to choose from where the views were expected, so less evidence will do there.
+        strength, share, both = (7, 0.06, 1.1) if self.expected else (12, 0.1, 3)
+        enough = self.strength > strength and self.share > (0.5 if self.unmoved else share)
+        enough = enough and self.strength * self.share > both
+        return enough and not (self.rivalled or self.astray or self.expected is False)
 
     @property
     def sure(self) -> bool:
@@ -33,7 +37,7 @@ class Verdict:
 
 
 def judge(seen: Comparison, unmoved: bool) -> Verdict:
-    agrees = seen.likeness > AGREES
+    agrees = seen.correlations > AGREES
     detailed = agrees | (seen.detail > 0.3)
     if unmoved:  # a logo on a blank band must not speak for the other band
         agrees, detailed = (np.atleast_2d(cells.any(axis=0)) for cells in (agrees, detailed))

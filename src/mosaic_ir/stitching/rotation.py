@@ -8,15 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from mosaic_ir.geometry import SizeHW, project
-from mosaic_ir.stitching.placing.graph import Links
-from mosaic_ir.stitching.placing.model import numbers, unit_from_view
+from mosaic_ir.stitching.placing.homography import parameters_of, unit_from_view
+from mosaic_ir.stitching.placing.link import Links
 
 FOCALS = np.geomspace(0.5, 20, 250)  # in half sides: fields of view from 127 down to 6 degrees
 WORST_FIT = 0.05  # in half sides
 
 
 @dataclass(frozen=True)
-class Turning:
+class RotatingCamera:
     """A pose here takes a view's pixels to rays."""
 
     focal: float
@@ -32,8 +32,8 @@ class Turning:
     def ideal(self, view: int, pose: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         lens, size_hw = self.ray_from_view(view), self.sizes[view]
         turns = np.linalg.inv(lens) @ np.array([np.cross(np.eye(3), axis) for axis in np.eye(3)]) @ lens
-        allowed = np.array([numbers(np.eye(3) + turn, size_hw) for turn in turns]).T
-        departure = numbers(np.linalg.inv(self.nearest(view, pose)) @ pose, size_hw)
+        allowed = np.array([parameters_of(np.eye(3) + turn, size_hw) for turn in turns]).T
+        departure = parameters_of(np.linalg.inv(self.nearest(view, pose)) @ pose, size_hw)
         return departure, np.eye(8) - allowed @ np.linalg.pinv(allowed)
 
     def upright(self, poses: Mapping[int, np.ndarray]) -> np.ndarray:
@@ -49,7 +49,7 @@ class Turning:
         return np.array([right, vertical, np.cross(right, vertical)])
 
 
-def find_turning(links: Links, sizes: Mapping[int, SizeHW]) -> Turning | None:
+def fit_rotating_camera(links: Links, sizes: Mapping[int, SizeHW]) -> RotatingCamera | None:
     """None where no focal length explains the links as turns."""
     fits = []
     for (a, b), link in list(links.items())[:: 1 + len(links) // 40]:
@@ -59,7 +59,7 @@ def find_turning(links: Links, sizes: Mapping[int, SizeHW]) -> Turning | None:
         turned = rays_b @ _rotation(rays_b.transpose(0, 2, 1) @ rays_a)
         fits.append(np.linalg.norm(turned - rays_a, axis=2).mean(axis=1) * FOCALS)
     fit = np.mean(fits, axis=0)
-    return Turning(float(FOCALS[fit.argmin()]), sizes) if fit.min() < WORST_FIT else None
+    return RotatingCamera(float(FOCALS[fit.argmin()]), sizes) if fit.min() < WORST_FIT else None
 
 
 def _rays(points_xy: np.ndarray) -> np.ndarray:

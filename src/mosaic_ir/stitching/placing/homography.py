@@ -30,13 +30,13 @@ def unit_from_view(size_hw: SizeHW) -> np.ndarray:
     return np.array([[2, 0, 1 - width], [0, 2, 1 - height], [0, 0, max(size_hw)]]) / max(size_hw)
 
 
-def changes(size_hw: SizeHW) -> np.ndarray:
+def generators(size_hw: SizeHW) -> np.ndarray:
     """The generators (8, 3, 3) in a view's pixels."""
     unit = unit_from_view(size_hw)
     return np.linalg.inv(unit) @ GENERATORS @ unit
 
 
-def motion(matrices: np.ndarray, dst_from_src: np.ndarray, points_xy: np.ndarray) -> np.ndarray:
+def point_jacobian(matrices: np.ndarray, dst_from_src: np.ndarray, points_xy: np.ndarray) -> np.ndarray:
     """How fast (N, 2, K) mapped points move as each of `matrices` (K, 3, 3) is added to `dst_from_src`."""
     points = np.column_stack([points_xy, np.ones(len(points_xy))])
     mapped = points @ dst_from_src.T
@@ -57,25 +57,25 @@ def similarity(dst_from_src: np.ndarray, src_hw: SizeHW) -> np.ndarray:
 
 def distortion(dst_from_src: np.ndarray, src_hw: SizeHW) -> np.ndarray:
     """The last four numbers: how far the transform is from its `similarity`."""
-    return numbers(np.linalg.inv(similarity(dst_from_src, src_hw)) @ dst_from_src, src_hw)[4:]
+    return parameters_of(np.linalg.inv(similarity(dst_from_src, src_hw)) @ dst_from_src, src_hw)[4:]
 
 
-def numbers(change: np.ndarray, size_hw: SizeHW) -> np.ndarray:
+def parameters_of(change: np.ndarray, size_hw: SizeHW) -> np.ndarray:
     """The eight numbers of a small change of a view's pixels."""
     unit = unit_from_view(size_hw)
     matrix = unit @ change @ np.linalg.inv(unit)
     return _FLAT @ (matrix / matrix[2, 2] - np.eye(3)).ravel() / (_FLAT**2).sum(axis=1)
 
 
-def improve(
+def gauss_newton_step(
     a_from_b: np.ndarray, b_hw: SizeHW, in_b: np.ndarray, information: np.ndarray, pull: np.ndarray
 ) -> np.ndarray:
     """One Gauss-Newton step. Each point's evidence is an `information` (2, 2), and `pull`: that times its shift in a.
 
     The belief that shapes are kept steadies the far corners where the overlap is narrow.
     """
-    directions = a_from_b @ changes(b_hw)
-    jacobian = motion(directions, a_from_b, in_b)
+    directions = a_from_b @ generators(b_hw)
+    jacobian = point_jacobian(directions, a_from_b, in_b)
     flat = jacobian.reshape(-1, 8)
     bent = distortion(a_from_b, b_hw)
     belief = np.repeat([1e-3, 1 / max(USUAL_DISTORTION**2, bent @ bent / 8)], 4)  # it yields to a clear perspective
@@ -100,7 +100,7 @@ def plausible(a_from_b: np.ndarray, a_hw: SizeHW, b_hw: SizeHW) -> bool:
     return bool(least > 0.25 and most < min(4, 2 * least))
 
 
-def apart(first: np.ndarray, second: np.ndarray, points_xy: np.ndarray) -> float:
+def mean_distance(first: np.ndarray, second: np.ndarray, points_xy: np.ndarray) -> float:
     """The mean distance between where two transforms put the points."""
     return float(np.linalg.norm(project(first, points_xy) - project(second, points_xy), axis=-1).mean())
 
@@ -109,7 +109,7 @@ def least_eigenvalue(xx: np.ndarray, xy: np.ndarray, yy: np.ndarray) -> np.ndarr
     return (xx + yy) / 2 - np.hypot((xx - yy) / 2, xy)
 
 
-def positive(xx: np.ndarray, xy: np.ndarray, yy: np.ndarray) -> np.ndarray:
+def semidefinite(xx: np.ndarray, xy: np.ndarray, yy: np.ndarray) -> np.ndarray:
     """Symmetric matrices (N, 2, 2), raised just enough that none is negative in any direction."""
     lift = (-least_eigenvalue(xx, xy, yy)).clip(0)
     return np.stack([xx + lift, xy, xy, yy + lift], axis=1).reshape(-1, 2, 2)
