@@ -39,10 +39,20 @@ def test_the_readmes_commands(mosaic, views):
         assert "-o" not in words or any(Path(words[words.index("-o") + 1]).iterdir())
 
 
-@pytest.mark.parametrize(("page", "printed"), [("README.md", "person"), ("docs/python.md", "celsius")])
-def test_the_python_examples(views, capsys, page, printed):
-    exec(blocks(page, "python")[0], {})
-    assert printed in capsys.readouterr().out
+def test_the_readmes_program(views, capsys):
+    exec(blocks("README.md", "python")[0], {})
+    assert "person" in capsys.readouterr().out
+
+
+def test_the_programs_of_the_python_page(views, capsys):
+    street = render_street(3, (288, 384)).pair
+    raw = (street.thermal.values[::2, ::2] * 100 + 27315).astype("uint16")
+    names = {"some_frames": [(street.rgb, raw)], "rgb": street.rgb, "raw": raw}
+    for block in blocks("docs/python.md", "python"):
+        if not re.search(r"supervision|mosaic_ir\.train", block):  # tests/api runs the calls of the last
+            exec(block, names)
+    assert "celsius" in capsys.readouterr().out
+    assert names["pair"].thermal.values == pytest.approx(street.thermal.values[::2, ::2], abs=0.02)
 
 
 def test_a_fusion_block_of_ones_own(views):

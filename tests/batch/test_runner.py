@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from mosaic_ir.batch import runner as batch
+from mosaic_ir.batch.folder import output_folder
 from mosaic_ir.formats.images import write_image
 from mosaic_ir.sources import Inputs, open_source
 
@@ -133,7 +134,8 @@ def test_resume_never_mixes_results_of_other_files(mosaic, command, expected, fr
 
 def test_hidden_results_are_not_dropped_unasked(mosaic, frames, tmp_path):
     source, out = open_source(Inputs(ir=str(frames))), tmp_path / "out"
-    batch.run_batch(source, out, settings={}, process=list, write=lambda pair, _: pair.name, record=str)
+    with output_folder(out) as folder:
+        batch.run_batch(source, folder, settings={}, process=list, write=lambda pair, _: pair.name, record=str)
     assert "--resume" in mosaic("predict", "--ir", frames, "--model", "none", "-o", out).error
 
 
@@ -171,7 +173,8 @@ def test_slow_writing_holds_back_the_model(frames, tmp_path, monkeypatch):
         return pair.name
 
     source = open_source(Inputs(ir=str(frames)))
-    finished = batch.run_batch(source, tmp_path / "out", settings={}, process=process, write=write, record=str)
+    with output_folder(tmp_path / "out") as folder:
+        finished = batch.run_batch(source, folder, settings={}, process=process, write=write, record=str)
     assert list(finished.records) == list("0123456")
     assert max(leads) <= 3
 

@@ -61,4 +61,4 @@ def test_the_faster_forms_change_no_feature(form):
     wanted = network.backbone(bands)
     assert wanted.offsets is None or wanted.offsets.abs().max() > 0.05
     rewrite(network)
-    torch.testing.assert_close(network.backbone(bands).details, wanted.details, atol=1e-3, rtol=1e-3)
+    torch.testing.assert_close(network.backbone(bands)[:2], wanted[:2], atol=1e-3, rtol=1e-3)

@@ -3,21 +3,20 @@ import pytest
 
 from mosaic_ir import MosaicError, Rig
 from mosaic_ir.formats.video import Video, VideoWriter
-from mosaic_ir.formats.writing import claim_output
+from mosaic_ir.formats.writing import check_output
 from tests.cameras import make_rig, miss, save, scene
 
 
 def test_an_earlier_result_needs_leave(tmp_path):
-    claim_output(tmp_path / "new" / "out")
-    claim_output(tmp_path)
+    check_output(tmp_path / "new" / "out")
+    check_output(tmp_path)
     result = save(tmp_path / "result.json", b"{}")
     for out in (tmp_path, result):
         with pytest.raises(MosaicError, match="--overwrite"):
-            claim_output(out)
-        claim_output(out, overwrite=True)
-        claim_output(out, resume=True)
+            check_output(out)
+        check_output(out, overwrite=True)
     with pytest.raises(MosaicError, match="cannot write"):
-        claim_output(result / "out")
+        check_output(result / "out")
 
 
 def test_inputs_are_never_written_over(tmp_path):
@@ -25,8 +24,8 @@ def test_inputs_are_never_written_over(tmp_path):
     (tmp_path / "link").symlink_to(photo.parent)
     for out in (photo, photo.parent, tmp_path / "link"):
         with pytest.raises(MosaicError, match="holds the input"):
-            claim_output(out, [photo], overwrite=True)
-    claim_output(photo.parent / "out", [photo])
+            check_output(out, [photo], overwrite=True)
+    check_output(photo.parent / "out", [photo])
 
 
 def test_a_video_is_webm_with_every_frame(tmp_path, capfd):

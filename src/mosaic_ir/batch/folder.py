@@ -16,7 +16,7 @@ import filelock
 from mosaic_ir import processes
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.formats.ledger import Ledger
-from mosaic_ir.formats.writing import DRAFTS, KEEPERS, STATE, cannot_write, claim_output
+from mosaic_ir.formats.writing import DRAFTS, KEEPERS, STATE, cannot_write, check_output
 from mosaic_ir.report.progress import say
 
 LOCK = "lock"
@@ -36,7 +36,7 @@ def output_folder(
 
         def hold() -> None:
             try:
-                claim_output(out, inputs, overwrite=True)
+                check_output(out, inputs, overwrite=True)
                 stack.enter_context(_locked(out))
             except OSError as error:
                 raise cannot_write(out, error) from error
@@ -65,7 +65,7 @@ class OutputFolder:
         has_frames = any(path.stat().st_size for path in (self.path / STATE).glob("records-*.jsonl"))
         if has_frames and not self.overwrite:  # those of a stopped video are all hidden
             raise MosaicError(f"{self.path} holds an earlier run. Add --resume or --overwrite, or choose another -o.")
-        claim_output(self.path, overwrite=self.overwrite)
+        check_output(self.path, overwrite=self.overwrite)
         self._afresh = True
 
     def begin(self) -> None:

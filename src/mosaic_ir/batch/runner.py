@@ -9,11 +9,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from mosaic_ir import processes
-from mosaic_ir.batch.folder import OutputFolder, output_folder
+from mosaic_ir.batch.folder import OutputFolder
 from mosaic_ir.batch.journal import Journal, Record
 from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.formats.writing import NameTooLong
@@ -36,17 +35,14 @@ class Finished(Generic[Record]):
 
 def run_batch(
     source: Source,
-    out: OutputFolder | Path,
+    folder: OutputFolder,
     *,
     settings: Mapping[str, object],
     process: Callable[[list[Pair]], Iterable[Result]],
     write: Callable[[Pair, Result], Record],
     record: type[Record],
     files_of: Callable[[Record], Iterable[str]] = lambda _: (),
-    summaries: Iterable[str] = (),
     group: int = 1,
-    overwrite: bool = False,
-    resume: bool = False,
 ) -> Finished[Record] | None:
     """Work through the source. Of several processes the first gets the outcome, and the others None.
 
@@ -55,14 +51,7 @@ def run_batch(
     a `record`, which is a dataclass of plain values, or a string. `settings` is all that the results depend on.
     `files_of` names a record's files below the folder: --resume does a frame again if one of them is gone.
     """
-    if isinstance(out, Path):
-        with output_folder(out, source.files, overwrite=overwrite, resume=resume) as held:
-            how: dict[str, Any] = {"settings": settings, "process": process, "write": write, "record": record}
-            finished = run_batch(source, held, files_of=files_of, group=group, **how)
-            for name in summaries if finished else ():
-                held.admit(out / name)
-            return finished
-    folder, (rank, world) = out, processes.shard()
+    rank, world = processes.shard()
     journal = Journal(folder.path, record, rank)
 
     def begin() -> None:

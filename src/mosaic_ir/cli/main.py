@@ -3,13 +3,25 @@
 from __future__ import annotations
 
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
+from mosaic_ir.cli.align import align
+from mosaic_ir.cli.bench import bench
+from mosaic_ir.cli.demo import demo
+from mosaic_ir.cli.eval import evaluate
+from mosaic_ir.cli.export import export
 from mosaic_ir.cli.failures import explained
+from mosaic_ir.cli.fuse import fuse
+from mosaic_ir.cli.inspect import inspect
+from mosaic_ir.cli.label import label
+from mosaic_ir.cli.predict import predict
+from mosaic_ir.cli.prepare import prepare
+from mosaic_ir.cli.stitch import stitch
+from mosaic_ir.cli.survey import survey
 from mosaic_ir.cli.terminal import tolerant_terminal
+from mosaic_ir.cli.train import train
+from mosaic_ir.cli.watch import watch
 
 app = typer.Typer(
     help="Read, align, stitch, fuse and understand visible + thermal images.",
@@ -18,9 +30,11 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for name in "demo predict survey watch stitch fuse align inspect label train eval export bench prepare".split():  # noqa: SIM905
-    if find_spec(f"mosaic_ir.cli.{name}"):
-        app.command(name)(getattr(import_module(f"mosaic_ir.cli.{name}"), "evaluate" if name == "eval" else name))
+for command in (demo, predict, survey, watch, stitch, fuse, align, inspect, label, train):
+    app.command()(command)
+app.command("eval")(evaluate)
+for command in (export, bench, prepare):
+    app.command()(command)
 
 
 def main() -> None:

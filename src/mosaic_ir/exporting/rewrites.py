@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -10,12 +12,15 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 from mosaic_ir.perception.correlation import BLOCK, CELL, CorrelationSampling
 from mosaic_ir.perception.network import Mosaic
 from mosaic_ir.perception.pool import PerceptionFusion
+from mosaic_ir.perception.vit import ViT
 
 
 @torch.no_grad()
 def rewrite(network: Mosaic) -> None:
     """Change a merged network in place. It can then no longer be trained or stored."""
     adapter, config = network.backbone.adapter, network.config
+    if vit := network.backbone.vit:
+        vit._positions = partial(_positions, vit)  # type: ignore[method-assign]
     if not adapter:
         return
     if adapter.sampling:
@@ -26,6 +31,15 @@ def rewrite(network: Mosaic) -> None:
         for stem in (adapter.pool.rgb_stem, adapter.pool.thermal_stem):
             stem[-2], stem[-1] = stem[-1], stem[-2]  # the ReLU before the pooling, where it is part of the convolution
     network.eval().requires_grad_(False)
+
+
+def _positions(vit: ViT, height: int, width: int) -> Tensor:
+    """Bicubic resizing as two products. ONNX Runtime's own takes a tenth of a frame's time over this table."""
+    table, side = vit.positions[0], vit.shape.positions
+    rows, columns = (
+        F.interpolate(torch.eye(side)[None, None], (count, side), mode="bicubic")[0, 0] for count in (height, width)
+    )
+    return (columns @ (rows @ table.flatten(1)).unflatten(1, (side, -1))).permute(2, 0, 1)[None]
 
 
 class PlanarSampling(nn.Module):

@@ -85,14 +85,14 @@ def sync(path: Path) -> None:
             os.close(folder)
 
 
-def claim_output(out: Path, inputs: Iterable[str | Path] = (), overwrite: bool = False, resume: bool = False) -> None:
+def check_output(out: Path, inputs: Iterable[str | Path] = (), overwrite: bool = False) -> None:
     """Make sure that `out`, a folder or a single file, may be written. Nothing is created or removed."""
     target = out.resolve()
     for path in map(Path, inputs):
         if path.resolve().is_relative_to(target) or (path.parent.resolve() / path.name).is_relative_to(target):
             raise MosaicError(f"{out} holds the input {path}, which results could replace. Choose another -o.")
     taken = target.is_file() or (target.is_dir() and any(not entry.name.startswith(".") for entry in target.iterdir()))
-    if taken and not (overwrite or resume):
+    if taken and not overwrite:
         raise MosaicError(f"{out} holds an earlier result or other files. Choose another -o, or add --overwrite.")
     nearest = next(folder for folder in (target, *target.parents) if folder.exists())
     if not os.access(nearest, os.W_OK) or (nearest != target and not nearest.is_dir()):

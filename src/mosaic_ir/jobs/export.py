@@ -9,7 +9,7 @@ from pathlib import Path
 from mosaic_ir.datasets.synthetic.street import render_street
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.extras import require
-from mosaic_ir.formats.writing import claim_output, write_bytes
+from mosaic_ir.formats.writing import check_output, write_bytes
 from mosaic_ir.models.model_file import find_model, read_model
 from mosaic_ir.pair import Pair
 from mosaic_ir.report.progress import say
@@ -28,7 +28,7 @@ def export(name: str, out: Path, size: int | None, int8: bool, data: Sequence[Pa
         raise MosaicError(f"{name} is a {kind} model. Models that predict or fuse can be exported.")
     if kind == "fusion" and (int8 or size):
         raise MosaicError("a fusion model runs at the frame's size and in floats. Leave out --int8 and --size.")
-    claim_output(out, [find_model(name)], overwrite=overwrite)
+    check_output(out, [find_model(name)], overwrite=overwrite)
     frames = [pair for path in data for pair in _read(path, max(2 * COMPARED_FRAMES // len(data), 2))]
     frames = frames or list(_rendered(8 if int8 else 2))
     # Where there are enough, the export is judged on other frames than it was calibrated on.
