@@ -103,6 +103,11 @@ def test_a_walker_below_the_default_score_is_a_miss_whatever_the_average_precisi
     assert scores["best score"] == pytest.approx(0.2) and "precision" not in scores
 
 
+def test_a_flock_of_more_than_a_hundred_can_be_found_whole():
+    places = list(range(0, 300, 2))
+    assert scorer_of([frame("a", places, dict.fromkeys(places, 0.9))]).compute()["AP50"] == 100
+
+
 def test_the_confusion_matrix_names_what_an_object_was_taken_for():
     xyxy = np.array([[x, 0, x + 9, 9] for x in range(0, 60, 10)], float)
     scorer = Scorer(("sheep", "car"))

@@ -99,6 +99,8 @@ def _summary(dataset: Dataset, split: str, samples: Sequence[Sample], contents: 
     parts = Counter(part for sample in samples for part in sample.parts)
     bands = [word for part, word in BANDS.items() if parts[part]]
     kind = "pairs" if len(bands) == 2 else f"{bands[0]} frames" if bands else "frames without their images"
+    if len(bands) == 2 and (whole := sum(sample.parts >= BANDS.keys() for sample in samples)) < len(samples):
+        kind = f"frames, {whole} with both bands"
     times = Counter(sample.night for sample in samples)
     yield f"{split}: {len(samples)} {kind}" + (
         f", {times[False]} by day and {times[True]} by night" if len(times) > (None in times) else ""

@@ -48,7 +48,9 @@ def _precision(frames: Sequence[Matches], labels: list[int], areas: Sequence[tup
     sets = (_coco(annotations, len(frames), labels) for annotations in (truths, results))
     scorer = COCOeval_faster(*sets, "bbox", print_function=lambda *_: None)
     scorer.params.areaRng, scorer.params.areaRngLbl = [list(area) for area in areas], list(map(str, areas))
-    scorer.params.maxDets = [MOST_PER_CLASS]
+    # A flock or a car park can hold more objects than that, and all of them must be able to count.
+    most = max(np.bincount(frame.truth.labels[~frame.truth.ignored]).max(initial=0) for frame in frames)
+    scorer.params.maxDets = [MOST_PER_CLASS if most <= MOST_PER_CLASS else 3 * int(most)]
     scorer.evaluate()
     scorer.accumulate()
     return 100 * np.asarray(scorer.eval["precision"])[..., 0].mean(axis=1)

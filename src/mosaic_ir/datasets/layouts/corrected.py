@@ -42,7 +42,8 @@ def read(root: Path) -> Dataset:
         marks = marks_in(files.labels)
     catalogue = Catalogue(root, LAYOUT)
     if untouched.issuperset(files.labels):
-        catalogue.notes.append(f"The labels are model-labelled ({draft.labelled_by}), and none has been corrected.")
+        uncorrected = f"The labels are model-labelled ({draft.labelled_by}), and none has been corrected."
+        catalogue.notes.append(uncorrected if draft.labelled_by else "No frame has been labelled yet.")
     return _dataset(catalogue, files, {root: draft}, marks)
 
 

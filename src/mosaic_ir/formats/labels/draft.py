@@ -29,7 +29,7 @@ class DraftFrame(BaseModel):
 
 class Draft(BaseModel):
     format_version: Literal[1] = 1
-    labelled_by: str
+    labelled_by: str  # empty where the frames came without labels
     frames: list[DraftFrame]
     digests: dict[str, str]  # of each label file and list as it was written, by its path below the folder
 

@@ -60,7 +60,7 @@ def write_gallery(out: Path, frames: Sequence[Faults], samples: Sequence[Sample]
                 rgba[1] = (*colour_of(WRONG_PIXELS), 110)
                 tints["Wrong pixels"] = Tint(wrong, rgba, (WRONG_PIXELS,))
                 notes.append(f"{faults.wrong_share:.1%} of the pixels are wrong.")
-            frame = write_frame(out, sample.name, layers, marks=faults.marks, tints=tints, notes=notes)
+            frame = write_frame(out, sample.name, layers, marks=faults.marks or None, tints=tints, notes=notes)
             write_image(out / frame.thumbnail, _thumbnail([*layers.values()][-1], faults.marks, tints.values()))
             yield frame
 
@@ -88,9 +88,10 @@ def _layers(pair: Pair) -> dict[str, np.ndarray]:
 def _thumbnail(picture: np.ndarray, marks: Sequence[Mark] | None, tints: Iterable[Tint]) -> np.ndarray:
     """With the errors alone, and no captions: at this size more would hide the scene."""
     small = shrink(picture, THUMBNAIL_SIDE).copy()
-    for tint in tints if marks is None else ():
+    wrong = [mark for mark in marks or () if not mark.label.startswith("found")]
+    for tint in () if wrong else tints:
         small[shrink(tint.indices, THUMBNAIL_SIDE, cv2.INTER_NEAREST) > 0] = tint.rgba[1, :3]
-    for mark in (mark for mark in marks or () if not mark.label.startswith("found")):
+    for mark in wrong:
         left, top, right, bottom = (round(value * len(small) / len(picture)) for value in mark.box)
         cv2.rectangle(small, (left - 2, top - 2), (right + 1, bottom + 1), colour_of(mark.label), 2)
     return small

@@ -38,11 +38,11 @@ def label(
         outline = _sam(device) if options.masks else None
         if not (written := list(_write_frames(out, frames, outline))):
             raise MosaicError(f"no frame could be read. {frames.problems[-1].name}: {frames.problems[-1].reason}")
-        by = " and ".join([*makers, *["outlines by SAM 2.1"] * options.masks]) or "no model"
+        by = " and ".join([*makers, *["outlines by SAM 2.1"] * options.masks])
         write_labels(out, written, frames.classes, options, by)
         page = _page(written, frames, options, by, out.resolve().name)
         write_page(out, replace(page, inputs=files))
-    for note in page.notes[1:]:
+    for note in page.notes:
         say(f"note: {note}")
     say(f"{', '.join(f'{key}: {value}' for key, value in page.facts.items())}.")
     say(f"See {out / 'index.html'} for the frames, and for how to correct them in CVAT or Label Studio.")
@@ -98,7 +98,8 @@ def _page(
     facts |= {name: counts[name] for name in frames.classes if name not in facts}
     if options.with_outlines:
         facts["Outlined"] = sum(bool(box.outline) for box in boxes)
-    notes = [f"These labels are model-labelled ({by}). Correct them before you train on them.", *frames.notes]
+    notes = [f"These labels are model-labelled ({by}). Correct them before you train on them."] if by else []
+    notes += frames.notes
     if not options.as_coco and (ignored := len(boxes) - counts.total()):
         notes.append(f"YOLO cannot mark crowds and difficult boxes, so {ignored} are left out. COCO keeps them.")
     shown, steps = (each.shown for each in written), [Part("label.html", {"folder": folder})]

@@ -67,7 +67,7 @@ def write_bands(out: Path, item: ToLabel, picture: np.ndarray) -> Written:
 
 
 def write_labels(out: Path, written: Sequence[Written], classes: Sequence[str], options: LabelOptions, by: str) -> None:
-    statement, paths = f"Model-labelled: {by}. Written by `mosaic label`, to be corrected.", []
+    statement, paths = f"Model-labelled by `mosaic label`: {by}." if by else "To be labelled.", []
 
     def at(name: str) -> Path:
         paths.append(name)
