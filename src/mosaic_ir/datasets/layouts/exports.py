@@ -63,7 +63,8 @@ def _unknown(root: Path) -> MosaicError:
 
 def _form(files: LabelFiles) -> str:
     if files.tables:
-        return {read_coco: "COCO", read_cvat: "CVAT"}.get(next(iter(files.tables.values())), "Label Studio")
+        reader = next(iter(files.tables.values()))
+        return "COCO" if reader is read_coco else "CVAT" if reader is read_cvat else "Label Studio"
     return "VOC" if files.voc else "YOLO" if files.yolo else "pictures"
 
 

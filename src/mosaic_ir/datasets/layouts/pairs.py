@@ -54,12 +54,13 @@ def homes(root: Path) -> list[Path]:
 
 
 def fill(catalogue: Catalogue) -> Catalogue:
-    root, frames = catalogue.root, {}
+    root = catalogue.root
+    frames: dict[str, FrameFiles] = {}
     orphans: list[Problem] = []
     for home in (found := homes(root)):
         bands = [folder if folder and list_files(folder, _FRAME_SUFFIXES) else None for folder in band_folders(home)]
         if any(bands):
-            listing = find_pairs(None, *bands)
+            listing = find_pairs(None, bands[0], bands[1])
             frames |= frames_of(listing, root, "" if home == root else f"{home.name}/")
             orphans += orphans_of(listing, root)
     label_frames(catalogue, frames, orphans, by_home=found != [root])

@@ -64,8 +64,8 @@ class Annotation(BaseModel):
     image_id: Id
     category_id: Id
     bbox: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
-    segmentation: list[list[FiniteFloat]] | Runs | object = Field(None, union_mode="left_to_right")
-    attributes: Attributes | object = Field(None, union_mode="left_to_right")
+    segmentation: list[list[FiniteFloat]] | Runs | object = Field(default=None, union_mode="left_to_right")
+    attributes: Attributes | object = Field(default=None, union_mode="left_to_right")
     iscrowd: bool = False
     ignore: bool = False
     occlusion: object = 0  # KAIST's: 2 is heavy

@@ -174,7 +174,8 @@ def _with_context(scored: _Scored, dataset: Dataset, split: str) -> Evaluation:
     if paper and paper.caveat:
         notes.append(paper.caveat)
     data = Data(dataset.root.resolve().name, dataset.layout, split, total, dataset.box_classes, dataset.mask_classes)
-    return Evaluation(data, scored.subject, scored.scores.rows, paper and paper.scores, notes, scored.scores.errors)
+    published = paper.scores if paper else None
+    return Evaluation(data, scored.subject, scored.scores.rows, published, notes, scored.scores.errors)
 
 
 def _better_threshold(row: Row) -> Iterator[str]:

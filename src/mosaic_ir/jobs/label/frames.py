@@ -6,12 +6,13 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import ceil
+from pathlib import Path
 
 import numpy as np
 
 from mosaic_ir.datasets.layouts import open_dataset
 from mosaic_ir.datasets.layouts.pairs import is_night
-from mosaic_ir.datasets.sample import Dataset
+from mosaic_ir.datasets.sample import Dataset, Sample
 from mosaic_ir.datasets.splits import TEST, VALIDATION, is_split_name
 from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.formats.labels.box import Box
@@ -126,7 +127,7 @@ class LabelledFrames:
 
     def __init__(self, dataset: Dataset) -> None:
         self.classes, self.problems, self.notes = dataset.box_classes, list(dataset.problems), list(dataset.notes)
-        self._frames = {}
+        self._frames: dict[tuple[Path, ...], tuple[Sample, str]] = {}
         for kind in ("train", "val", "test"):  # a frame that is in two splits stays held out
             for samples in (samples for split, samples in dataset.splits.items() if _kind_of(split) == kind):
                 self._frames |= {each.files: (each, kind) for each in samples if each.files and "boxes" in each.parts}

@@ -47,7 +47,7 @@ class LabelOptions:
         if not wanted:
             raise MosaicError(f"--model {self.model} has no classes of boxes. Name yours with --classes.")
         classes: dict[str, str] = {}
-        names = {}
+        names: dict[str, str] = {}
         for name, *start in wanted:
             if not name or name.startswith("#"):
                 raise MosaicError(f"--classes cannot hold the name {name!r}. Write them like person,sheep=animal.")
