@@ -4,7 +4,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from mosaic_ir import MosaicError, read_pairs
+from mosaic_ir import MosaicError, read_pairs, read_thermal
 from mosaic_ir.formats.palettes import named_palette
 from mosaic_ir.formats.video import Video, VideoWriter
 from tests.cameras import flir_counts, flir_recording, make_rig, miss, record, save, save_video, scene
