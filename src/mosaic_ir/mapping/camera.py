@@ -24,7 +24,7 @@ RECEIVER_NOISE = 0.7  # metres, from frame to frame
 YAW_ERROR = np.radians(4)
 TILT_ERROR = np.radians(1)
 HEIGHT_ERROR = 0.1  # as a share of the height, since the ground is seldom level with the take-off point
-RELIEF = 0.015  # likewise, of things that stand above the ground which the matches found
+LEAST_RELIEF = 0.015  # likewise, of things above or below the ground that the matches found
 
 LEAST_HEIGHT = 2.0  # metres
 LEAST_DIP = 3.0  # degrees below the horizon; a flatter ray could end anywhere
@@ -78,6 +78,7 @@ class View:
     ground_from_ray: tuple[Row, Row, Row]  # a homography, to offsets from the nadir in units of the height
     bias: float  # metres that it may be off together with its whole flight
     misfit: float | None = None  # metres that it is off from the frames it was matched with, if any
+    relief: float = LEAST_RELIEF
 
     @property
     def basis(self) -> Basis:
@@ -113,7 +114,7 @@ class View:
         """The standard deviation, in metres, by which another frame may put these ground points elsewhere."""
         out = np.linalg.norm(np.subtract(ground, self.nadir), axis=-1)
         if self.misfit is not None:
-            return np.hypot(self.misfit, RELIEF * out)
+            return np.hypot(self.misfit, self.relief * out)
         tilt = TILT_ERROR * (self.height + out**2 / self.height)
         height_error = max(HEIGHT_ERROR, 1 / self.height)
         return np.sqrt(min(RECEIVER_NOISE, self.bias) ** 2 + tilt**2 + (YAW_ERROR**2 + height_error**2) * out**2)

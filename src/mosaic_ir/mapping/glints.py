@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
-from itertools import product
+from itertools import chain, islice
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -21,6 +21,8 @@ Load = Callable[[str], np.ndarray]  # a frame's values, by its name
 MOST_WITNESSES = 24  # frames that are asked about one thing
 CONFIRMING = 0.35  # of the contrast in the best frame
 SAME_DIRECTION = np.radians(4)
+LARGEST_GLINT = 0.2  # of the height
+_MOST_STEPS = 8  # frames
 FLAT = 2.0  # pixels of misfit; with more, the scene has depth, and one thing can hide another
 
 
@@ -46,15 +48,19 @@ def find_glints(located: Sequence[Located], order: Sequence[str], load: Load) ->
 
     pairs = []
     for at, name in enumerate(order):
-        later = [index for step in (1, 2, 4, 8) if at + step < len(order) for index in in_frame[order[at + step]]]
-        for first, second in product(in_frame[name], later):
-            a, b = located[first], located[second]
-            if _travels_with_camera(a, b) and {has_left(a, b), has_left(b, a)} - {None} == {True}:
-                pairs.append((first, second))
-    groups, chains = groups_of(len(located), np.array(pairs)), defaultdict(list)
+        for first in in_frame[name]:
+            a = located[first]
+            later = (in_frame[other] for other in order[at + 1 : at + 1 + _MOST_STEPS])
+            # Only the next two frames far enough on, since over a long way two things line up by chance.
+            far_enough = (each for each in later if not each or _has_flown(a, located[each[0]]))
+            for second in chain.from_iterable(islice(far_enough, 2)):
+                b = located[second]
+                if _travels_with_camera(a, b) and {has_left(a, b), has_left(b, a)} - {None} == {True}:
+                    pairs.append((first, second))
+    groups, trails = groups_of(len(located), np.array(pairs)), defaultdict(list)
     for index in np.unique(pairs).astype(int):
-        chains[groups[index]].append(located[index])
-    return [Thing(chain, "it moves with the camera") for chain in chains.values()]
+        trails[groups[index]].append(located[index])
+    return [Thing(trail, "it moves with the camera") for trail in trails.values()]
 
 
 def cross_check(things: Sequence[Thing], views: Mapping[str, View], load: Load) -> list[Thing]:
@@ -114,11 +120,16 @@ def _contrast(values: np.ndarray, view: View, seen: Located, reach: float = np.i
     return float((sign * inner).max() - np.percentile(sign * outer[:: outer.size // 500 + 1], 75))
 
 
+def _has_flown(a: Located, b: Located) -> bool:
+    least = 3 * RECEIVER_NOISE if a.view.basis == "position" else 10 * a.view.metres_per_pixel
+    return abs(complex(*b.view.nadir) - complex(*a.view.nadir)) > max(least, a.length)
+
+
 def _travels_with_camera(a: Located, b: Located) -> bool:
     """The sun's mirror image lies in one direction from the camera, and a faulty pixel at one place in the frame."""
     flown = complex(*b.view.nadir) - complex(*a.view.nadir)
     slipped = abs(complex(*b.point) - complex(*a.point) - flown)
     same_pixel = abs(complex(a.sighting.x - b.sighting.x, a.sighting.y - b.sighting.y)) < 1.5
-    travelled = abs(flown) > (3 * RECEIVER_NOISE if a.view.misfit is None else 10 * a.view.metres_per_pixel)
     locked = same_pixel or slipped < min(SAME_DIRECTION * a.view.height, 0.4 * abs(flown))
-    return a.sighting.kind == b.sighting.kind and travelled and locked
+    alike = a.sighting.kind == b.sighting.kind and max(a.length, b.length) <= 3 * min(a.length, b.length)
+    return alike and locked and b.length < LARGEST_GLINT * b.view.height

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from mosaic_ir.mapping.adjustment import HEIGHT, TURN, Adjustment
-from mosaic_ir.mapping.camera import RECEIVER_NOISE, TILT_ERROR, View
+from mosaic_ir.mapping.camera import LEAST_RELIEF, RECEIVER_NOISE, TILT_ERROR, View
 from mosaic_ir.mapping.flights import groups_of
 from mosaic_ir.mapping.matching import Link
 
@@ -41,13 +41,27 @@ def adjust(recorded: Sequence[View], links: Sequence[Link]) -> tuple[Adjustment,
 def placed_views(adjustment: Adjustment, links: Sequence[Link]) -> list[View]:
     """With the misfit of each frame that matches hold in place."""
     views, ends = adjustment.views(), np.array([link.frames for link in links], int).ravel()
-    squares = np.bincount(ends, np.repeat(adjustment.misfits(links) ** 2, 2), len(views))
-    misfits = np.sqrt(squares / np.bincount(ends, minlength=len(views)).clip(1)).clip(1)
+    counts = np.bincount(ends, minlength=len(views)).clip(1)
+
+    def per_frame(per_link: np.ndarray) -> np.ndarray:
+        return np.sqrt(np.bincount(ends, np.repeat(per_link**2, 2), len(views)) / counts)
+
+    pixels = adjustment.misfits(links)
+    moves = np.array(
+        [np.subtract(views[a].nadir, views[b].nadir) / views[a].metres_per_pixel for a, b in ends.reshape(-1, 2)]
+    )
+    # Depth shows as a misfit that grows with the distance flown. Ties keep to one surface, so they show only part.
+    parallax = pixels / np.linalg.norm(moves.reshape(-1, 2), axis=1).clip(0.2 * adjustment.lens.half_diagonal)
+    misfits, reliefs = per_frame(pixels).clip(1), (4 * per_frame(parallax)).clip(LEAST_RELIEF)
     for index, (view, size) in enumerate(zip(views, _group_sizes(len(views), links), strict=True)):
         if size > 1:
             adrift = 0 if 2 * size > len(views) else RECEIVER_NOISE / np.sqrt(size)  # from the other groups
-            misfit = float(np.hypot(misfits[index] * view.metres_per_pixel, adrift))
-            views[index] = replace(view, misfit=misfit, bias=float(np.hypot(view.bias, TILT_ERROR / 2 * view.height)))
+            views[index] = replace(
+                view,
+                misfit=float(np.hypot(misfits[index] * view.metres_per_pixel, adrift)),
+                relief=float(reliefs[index]),
+                bias=float(np.hypot(view.bias, TILT_ERROR / 2 * view.height)),
+            )
     return views
 
 
