@@ -41,6 +41,15 @@ def test_degrees_are_those_of_the_sdk(tmp_path, camera):
         np.testing.assert_allclose(thermal.values[0, :4], answer, atol=0.25)
 
 
+@pytest.mark.parametrize(
+    ("camera", "given", "taken"), [("H20T", (0.608, 22), (0.6, 22)), ("XT S", (0.608, 21.5), (0.6, 23))]
+)
+def test_settings_are_rounded_as_the_sdk_rounds_them(tmp_path, camera, given, taken):
+    path = shot(tmp_path, CAMERAS[camera], ANSWERS[camera][0])
+    first, second = (read_thermal(path, emissivity=e, reflected=r).values for e, r in (given, taken))
+    assert np.array_equal(first, second)
+
+
 def test_the_settings_in_effect_are_recorded(tmp_path):
     path = shot(tmp_path, CAMERAS["M3T"])
     used = read_thermal(path).radiometry

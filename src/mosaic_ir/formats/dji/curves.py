@@ -17,6 +17,9 @@ from mosaic_ir.formats.dji.formula import Formula, Ranges, Settings, behind, req
 from mosaic_ir.formats.dji.rjpeg import RJpeg
 from mosaic_ir.formats.radiometry import KELVIN
 
+_Signal = Callable[[np.ndarray, Settings], np.ndarray]
+_Surface = Callable[[Settings], tuple[float, float]]
+
 _CURVE_POINTS = 1 << 14
 _RANGES = {"emissivity": (0.1, 1), "reflected": (-40, 500), "distance": (1, 25), "humidity": (20, 100)}
 _DEFAULTS = Settings(emissivity=1, reflected=23, distance=5, humidity=70)  # the SDK's, for every H20T and XT S file
@@ -43,7 +46,7 @@ def h20t_formula(file: RJpeg) -> Formula:
         air = (1 + (far_square * short**2 + far_linear * short) / 1e5) * (1 + (floor(settings.humidity) - 70) / 448)
         return (sensitivity / 316 * (counts - shutter_count) + at_shutter) / air
 
-    return curve.formula(signal, _DEFAULTS, _RANGES)
+    return curve.formula(signal, _surface, _DEFAULTS, _RANGES)
 
 
 def xts_formula(file: RJpeg) -> Formula:
@@ -70,7 +73,7 @@ def xts_formula(file: RJpeg) -> Formula:
 
     # In the SDK, distance changes nothing for this camera, and reflected temperatures over 100 go wrong.
     ranges = {"emissivity": (0.1, 1), "reflected": (-40, 100), "humidity": (20, 100)}
-    return curve.formula(signal, _DEFAULTS._replace(distance=None), ranges, in_percent=True)
+    return curve.formula(signal, _coarse_surface, _DEFAULTS._replace(distance=None), ranges)
 
 
 def girp_formula(file: RJpeg) -> Formula:
@@ -94,7 +97,7 @@ def girp_formula(file: RJpeg) -> Formula:
     require(10 <= decimetres <= 250)
     recorded = Settings(emissivity / 100, reflected / 10, decimetres / 10, humidity)
     ranges = {**_RANGES, "emissivity": (0.5, 1)}  # the SDK takes anything lower for 0.5
-    return curve.formula(signal, recorded, ranges, in_percent=True)
+    return curve.formula(signal, _coarse_surface, recorded, ranges)
 
 
 class _Curve:
@@ -105,25 +108,25 @@ class _Curve:
     def signal_at(self, celsius: float) -> float:
         return float(np.searchsorted(self.celsius, round(float(celsius), 1)))
 
-    def formula(
-        self,
-        signal: Callable[[np.ndarray, Settings], np.ndarray],
-        recorded: Settings,
-        ranges: Ranges,
-        in_percent: bool = False,
-    ) -> Formula:
+    def formula(self, signal: _Signal, surface: _Surface, recorded: Settings, ranges: Ranges) -> Formula:
         @np.errstate(all="ignore")
         def to_celsius(counts: np.ndarray, settings: Settings) -> np.ndarray:
             seen = np.interp(signal(counts, settings), np.arange(_CURVE_POINTS), self.celsius) + KELVIN
-            emissivity = _next_percent(settings.emissivity) if in_percent else settings.emissivity
-            return behind(seen, emissivity, settings.reflected + KELVIN) - KELVIN
+            emissivity, reflected = surface(settings)
+            return behind(seen, emissivity, reflected + KELVIN) - KELVIN
 
         return Formula(to_celsius, recorded, ranges)
 
 
-def _next_percent(emissivity: float) -> float:
-    """The SDK cuts the emissivity to whole percent, in single precision, and adds one."""
-    return min(int(np.float32(emissivity) * 100) + 1, 100) / 100
+def _surface(settings: Settings) -> tuple[float, float]:
+    """Emissivity and reflected temperature as the SDK takes them: cut to whole percent, in single precision."""
+    return int(np.float32(settings.emissivity) * 100) / 100, settings.reflected
+
+
+def _coarse_surface(settings: Settings) -> tuple[float, float]:
+    """For the XT S and `girp` it adds one percent, and takes anything near its default of 23 degrees for 23."""
+    emissivity, reflected = _surface(settings)
+    return min(emissivity + 0.01, 1), 23 if 21 <= reflected <= 25 else reflected
 
 
 def _dryness(settings: Settings) -> float:
