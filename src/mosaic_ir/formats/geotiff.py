@@ -95,7 +95,7 @@ def _write(
                 maxworkers=1,
                 **(layout if colour else {"dtype": "float32", "photometric": "minisblack"}),
             )
-            next(stored, None)  # tifffile stops at the last tile, before their maker has finished
+            next(iter(tiles), None)  # tifffile stops at the last tile, before their maker has finished
             tiles, height, width = halves.joined(), -(-height // 2), -(-width // 2)
 
 

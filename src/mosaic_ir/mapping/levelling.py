@@ -48,29 +48,43 @@ def level(views: Sequence[View], thumbnails: Sequence[np.ndarray], pairs: Sequen
     gaps, terms = (np.concatenate(part) for part in zip(*samples, strict=True))
     offsets = _differences(np.repeat(pairs, sizes, axis=0), count)
 
-    # Overlaps cannot tell a tilt of the shading from a ramp over the whole map, so the usual frame has to.
-    shading = np.zeros(len(_TERMS))
-    stiffness = np.full(len(_TERMS), 1e12)
-    if count >= FEWEST_FOR_SHADING:
-        shading[:2], stiffness[2:] = _usual_tilt(thumbnails), 1e-4 * len(gaps) + 1
-        headings = np.array([view.ground_from_ray for view in views])[:, :2, 0] @ [1, 1j]
-        if abs(headings.mean()) < 0.7:  # unless the frames face different ways
-            stiffness[:2] = stiffness[2]
+    expected, stiffness = _expected_shading(views, thumbnails, 1e-4 * len(gaps) + 1)
     # Frames that overlap nothing take the drift of those before and after.
     steps = _differences(np.column_stack([np.arange(count - 1), np.arange(1, count)]), count)
     steady = 1e-3 * steps.T @ steps + 1e-7 * sparse.eye_array(count)
 
-    expected, weights = shading, np.ones(len(gaps), np.float32)
+    weights = np.ones(len(gaps), np.float32)
     for _ in range(5):
         weighted = sparse.diags_array(weights) @ offsets
         mixed = sparse.csr_array(weighted.T @ terms)
-        own = sparse.csr_array(terms.T @ (terms * weights[:, None]) + np.diag(stiffness))
+        own = sparse.csr_array(terms.T @ (terms * weights[:, None]) + stiffness)
         normal = sparse.block_array([[weighted.T @ offsets + steady, mixed], [mixed.T, own]], format="csc")
-        solved = spsolve(normal, np.r_[weighted.T @ gaps, terms.T @ (weights * gaps) + stiffness * expected])
+        solved = spsolve(normal, np.r_[weighted.T @ gaps, terms.T @ (weights * gaps) + stiffness @ expected])
         drift, shading = solved[:count], solved[count:]
         misses = gaps - offsets @ drift - terms @ shading.astype(np.float32)
         weights = (1 / (1 + (misses / (4 * np.median(np.abs(misses)) + 1e-9)) ** 2)).astype(np.float32)
     return Levelling(drift - drift.mean(), shading)
+
+
+def _expected_shading(
+    views: Sequence[View], thumbnails: Sequence[np.ndarray], weight: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """What overlaps leave open is settled by these terms, and by the matrix that weighs a departure from them."""
+    terms, spread = np.zeros(len(_TERMS)), np.eye(len(_TERMS))
+    if len(views) < FEWEST_FOR_SHADING:
+        return terms, 1e12 * spread
+    # A lens is round, so what strips show along their way holds across it too.
+    pixels = pixel_grid(THUMBNAIL_HW).reshape(-1, 2)
+    outward = (views[0].lens.centre * (pixels / pixels.mean(axis=0) - 1)) ** 2 / views[0].lens.half_diagonal ** 2
+    rings = outward.sum(axis=1, keepdims=True) ** [1, 2, 3]
+    round_terms = np.linalg.lstsq(_basis(pixels, THUMBNAIL_HW), rings - rings.mean(axis=0))[0]
+    spread += 1000 * round_terms @ round_terms.T
+    # Unless the frames face different ways, overlaps cannot tell a tilt of the shading from a ramp over the map.
+    headings = np.array([view.ground_from_ray for view in views])[:, :2, 0] @ [1, 1j]
+    if abs(headings.mean()) > 0.7:
+        terms[:2], spread[:2], spread[:, :2] = _usual_tilt(thumbnails), 0, 0
+        spread[0, 0] = spread[1, 1] = 1e-9
+    return terms, weight * np.linalg.inv(spread)
 
 
 def _overlap(
