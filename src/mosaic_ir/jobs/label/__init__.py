@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -102,5 +103,6 @@ def _page(
     notes += frames.notes
     if not options.as_coco and (ignored := len(boxes) - counts.total()):
         notes.append(f"YOLO cannot mark crowds and difficult boxes, so {ignored} are left out. COCO keeps them.")
-    shown, steps = (each.shown for each in written), [Part("label.html", {"folder": folder})]
+    shown = (each.shown for each in written)
+    steps = [Part("label.html", {"folder": folder, "in_shell": shlex.quote(folder)})]
     return Page("Frames to label", facts, shown, frames.problems, notes=notes, parts=steps)
