@@ -111,7 +111,7 @@ def memory(args, folder):
 
     source = SimpleNamespace(pairs=pairs, files=[], problems=[], notes=[], count=args.frames, fps=30)
     with patch("mosaic_ir.jobs.watch.open_source", return_value=source):
-        run(Inputs(), folder / "out", ("person",), predict, disk=20 * 10**6)
+        run(Inputs(), folder / "out", ("person",), predict, disk=20 * 10**6, margin=0.1)
     print(f"clips/: {sum(path.stat().st_size for path in (folder / 'out/clips').iterdir()) / 1e6:.1f} of 20 MB")
 
 
