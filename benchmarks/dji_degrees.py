@@ -23,7 +23,7 @@ from mosaic_ir.formats.dji.rjpeg import split_rjpeg
 from mosaic_ir.formats.dji.sdk import VARIABLE
 from mosaic_ir.formats.images import read_header
 
-COLDEST, SPLIT, HOTTEST = -20, 60, 150  # Celsius: the cameras' usual range, and where the error turns from K to %
+COLDEST, SPLIT = -20, 60  # Celsius: where the cameras' range starts, and where the error turns from K to %
 # What the random settings are drawn from, as far as the camera allows.
 SETTINGS = {
     "emissivity": (0.5, 1),
@@ -87,6 +87,7 @@ def main():
     parser.add_argument("--changed", type=int, default=10, metavar="N")
     parser.add_argument("--calibrations", type=int, default=5, help="the most, of each camera, to change settings for")
     parser.add_argument("--emissivity", type=float, nargs=2, default=SETTINGS["emissivity"], metavar=("LOW", "HIGH"))
+    parser.add_argument("--hottest", type=float, default=150, help="Celsius, up to which the ramps are compared")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     os.environ.pop(VARIABLE, None)
@@ -131,7 +132,7 @@ def main():
                 if (theirs := by_sdk(arguments.sdk, ramp, **settings)) is None:
                     refused[key] += 1
                 else:
-                    changed[key].add(read_thermal(ramp, **settings).values, theirs, COLDEST, HOTTEST)
+                    changed[key].add(read_thermal(ramp, **settings).values, theirs, COLDEST, arguments.hottest)
 
     print("| Camera | Encoding | Files | As recorded, K | % | Settings tried | Changed, K | % | SDK refused | Result |")
     print("|---" * 10 + "|")

@@ -100,17 +100,16 @@ def _to_celsius(table: np.ndarray, camera: _Generation, counts: np.ndarray, sett
     ambient = reflected if settings.air is None else settings.air + KELVIN
     emissivity = settings.emissivity * (_planck_factor(seen, settings.emissivity) if camera.newer else 1)
     column = np.array([np.interp(settings.distance, camera.columns, row) for row in table])
-
-    kelvin = seen
-    for _ in range(2):  # the transmission depends on the temperature that is sought
-        transmission = _along(camera.rows[: len(column)], column, kelvin)
-        kelvin = behind(behind(seen, transmission, ambient), emissivity, reflected)
-
+    rows = camera.rows[: len(column)]
     water = np.log(water_vapour(ambient - KELVIN, settings.humidity / 100) / _TABLE_WATER)
-    excess = (
-        camera.weight * np.clip(water, _DRIEST, camera.wettest) * np.log(np.clip(settings.distance, 1, camera.reach))
-    )
-    return behind(kelvin, np.exp(-excess * _absorption(kelvin - KELVIN)), ambient) - KELVIN
+    path = np.log(np.clip(settings.distance, 1, camera.reach))
+    excess = camera.weight * np.clip(water, _DRIEST, camera.wettest) * path
+
+    def corrected(transmission: np.ndarray) -> np.ndarray:
+        return behind(behind(seen, transmission, ambient), emissivity, reflected)
+
+    rough = corrected(_along(rows, column, seen))  # the transmission depends on the temperature that is sought
+    return corrected(_along(rows, column, rough) * np.exp(-excess * _absorption(rough - KELVIN))) - KELVIN
 
 
 def _along(rows: np.ndarray, column: np.ndarray, kelvin: np.ndarray) -> np.ndarray:
