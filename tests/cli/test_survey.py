@@ -6,6 +6,7 @@ import pytest
 
 from mosaic_ir.formats.bands import write_thermal
 from mosaic_ir.formats.images import write_image
+from mosaic_ir.formats.video import VideoWriter
 from mosaic_ir.thermal import Thermal
 
 
@@ -120,3 +121,13 @@ def test_wrong_edits_are_refused_and_change_nothing(mosaic, card, out, tmp_path)
     ]:
         assert cause in mosaic("survey", "-o", out, "--edits", edits_file(tmp_path, **fields)).error
     assert (out / "report.pdf").read_bytes() == before
+
+
+def test_a_thing_that_stays_in_a_video_is_listed_once(mosaic, tmp_path, out, warm_model):
+    with VideoWriter(tmp_path / "a.webm", 10) as video:
+        for step in range(6):
+            picture = np.zeros((48, 64, 3), np.uint8)
+            picture[8:20, 4 + 2 * step : 16 + 2 * step], picture[32:44, 40:52] = 255, 255 * (step > 2)
+            video.write(picture)
+    assert mosaic("survey", "--ir", tmp_path / "a.webm", "--model", warm_model, "-o", out).status == 0
+    assert sorted(listed(out, "top")) == [("32",), ("8",)]

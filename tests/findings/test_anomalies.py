@@ -149,3 +149,21 @@ def test_many_faults_do_not_hide_each_other():
 def test_wrong_arguments(wrong):
     with pytest.raises(MosaicError):
         find_anomalies(*wrong)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(30))
+def test_any_frame_gives_findings_that_hold_their_own_values(seed):
+    rng = np.random.default_rng(seed)
+    values = rng.normal(0, rng.choice([0, 0.1, 50]), rng.choice([1, 5, 6, 17, 33, 70], 2)).round(rng.integers(3))
+    for filler in rng.choice([np.nan, np.inf, -3e38, -40, 0, 25, 65535], 3):
+        y, x, height, width = rng.integers(0, [*values.shape, 40, 40])
+        values[y : y + height, x : x + width] = filler
+    values[rng.random(values.shape) < rng.choice([0, 0, 0.1, 0.97])] = np.nan
+    thermal = Thermal(values, rng.choice(["celsius", "counts"]))
+    scene_levels(thermal)
+    for found in find_anomalies(thermal, [None, 2][seed % 2]):
+        left, top, right, bottom = found.box
+        assert (left <= found.x < right, top <= found.y < bottom) == (True, True)
+        assert (found.delta > 0) == (found.kind == "hot")
+        assert found.value == thermal.values[found.y, found.x]

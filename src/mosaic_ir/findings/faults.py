@@ -11,7 +11,8 @@ _SPREAD = 1 / 8  # a lens spreads at least this share of a real point's rise ont
 
 def scene_values(values: np.ndarray) -> np.ndarray:
     """A copy with dead pixels and lines mended, and NaN wherever there is no data."""
-    values = np.where(np.isfinite(values) & ~_padding(values), values, np.nan).astype(np.float32)
+    values = only_data(values)
+    values[_padding(values)] = np.nan
     known = np.isfinite(values)
     if min(values.shape) < 5 or not known.any():
         return values
@@ -30,10 +31,15 @@ def scene_values(values: np.ndarray) -> np.ndarray:
     return values
 
 
+def only_data(values: np.ndarray) -> np.ndarray:
+    """A copy with NaN for infinity, and for the largest floats, which GIS tools write where there is no data."""
+    return np.where(np.abs(values) < 1e15, values, np.float32(np.nan))
+
+
 def without_spikes(values: np.ndarray) -> np.ndarray:
     """No pixel above all of its neighbours, so that it takes two to make a peak. No data is -inf."""
     values = np.nan_to_num(values, nan=-np.inf)
-    return np.minimum(values, cv2.dilate(values, _AROUND))
+    return np.minimum(values, cv2.dilate(values, _AROUND, borderType=cv2.BORDER_REFLECT_101))
 
 
 def noise_of(values: np.ndarray) -> float:

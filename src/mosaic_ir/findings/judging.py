@@ -40,7 +40,8 @@ class Search:
         self._sky_range = np.percentile(values[sky], [2, 99.5]) if sky.any() else None
         self._pyramid = Pyramid(values, sky, views)
         self._finest = finest = self._pyramid.octaves[0]
-        self._extremes = np.quantile(finest.values[finest.known & ~sky], [0.95, 0.995, 1])
+        surfaces = finest.values[finest.known & ~sky]
+        self._extremes = np.quantile(surfaces if surfaces.size else [0], [0.95, 0.995, 1])
         most = round(_PEAKS * np.clip(np.sqrt(values.size / (640 * 512)) / 2, 1, 4))
         self._regions = self._pyramid.regions(*((0.7 * delta, 16 * most) if delta else (self._least / 2, most)))
         rivals = distinct(self._regions, lambda one, other: one.is_like(other, 15))
@@ -63,7 +64,8 @@ class Search:
 
     def _margin(self, region: Region) -> float:
         if self._delta:
-            return region.rise / max(self._delta, 5 * region.unrest)
+            chance = np.interp(region.area, [20, 120], [6, 2.5])  # texture makes specks far more often than patches
+            return float(region.rise / max(self._delta, chance * region.unrest))
         bar = max(_BAR[self._kind] * max(self._texture(region), 2.5 * region.unrest), self._least)
         ground = self._finest.ground
         gap = region.surroundings < ground and abs(region.mean - ground) < ground - region.surroundings

@@ -5,6 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from mosaic_ir.findings.faults import only_data
 from mosaic_ir.thermal import Levels, Thermal, display_levels
 
 CLEAR_SKY = -15.0  # Celsius; a clear sky reads colder than this
@@ -13,7 +14,7 @@ _SIDE = 160
 
 def find_sky(thermal: Thermal) -> np.ndarray:
     """(H, W) bool: a smooth area along the top edge, far colder than the rest, and the gaps that are as cold."""
-    values, none = thermal.values, np.zeros(thermal.values.shape, bool)
+    values, none = only_data(thermal.values), np.zeros(thermal.values.shape, bool)
     step = max(1, max(values.shape) // _SIDE)
     small = values[::step, ::step]
     known = np.isfinite(small)
@@ -54,4 +55,4 @@ def find_sky(thermal: Thermal) -> np.ndarray:
 
 def scene_levels(thermal: Thermal) -> Levels:
     """The default span of a picture: that of the scene without its sky."""
-    return thermal.levels or display_levels(np.where(find_sky(thermal), np.nan, thermal.values))
+    return thermal.levels or display_levels(np.where(find_sky(thermal), np.nan, only_data(thermal.values)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from mosaic_ir.errors import MosaicError
 from mosaic_ir.pair import Pair
 from mosaic_ir.report.colours import colour_of
 from mosaic_ir.report.labels import Box, LabelPlacer, leader
-from mosaic_ir.report.readings import Reading, worded
+from mosaic_ir.report.readings import MINUS, Reading, worded
 from mosaic_ir.results import Detections, Prediction
 from mosaic_ir.thermal import Levels, Unit, to_display
 
@@ -24,6 +24,7 @@ __all__ = ["Mark", "Tint", "annotate", "colour_of", "draw", "heat_picture", "shr
 
 FONTS = Path(__file__).with_name("fonts")
 _INK = (10, 12, 16)
+_MOST_READINGS, _MOST_CROSSES = 8, 24  # more would hide the picture
 _MASK_ALPHA = 90
 
 
@@ -43,6 +44,11 @@ class Mark:
     def rank(self) -> tuple[float, float]:
         """The lowest is the most important."""
         return -(self.reading.severity if self.reading else 0), -(self.score or 0)
+
+    def enlarged(self, zoom: int) -> Mark:
+        left, top, right, bottom = (edge * zoom for edge in self.box)
+        reading = self.reading and replace(self.reading, xy=(self.reading.xy[0] * zoom, self.reading.xy[1] * zoom))
+        return replace(self, box=(left, top, right, bottom), reading=reading)
 
     @property
     def text(self) -> str:
@@ -177,10 +183,12 @@ def _draw_marks(picture: np.ndarray, marks: Sequence[Mark], keep_clear: Sequence
     for mark in reversed(marks):
         left, top, right, bottom = map(round, mark.box)
         cv2.rectangle(picture, (left, top), (right - 1, bottom - 1), colour_of(mark.label), weight)
-        if mark.reading:
+        if mark.reading and mark.rank <= marks[:_MOST_CROSSES][-1].rank:
             _draw_cross(picture, mark.reading.xy, arm, weight, colour_of(mark.label))
     placed = []
-    for mark in marks:
+    for index, mark in enumerate(marks):
+        if mark.reading and index >= _MOST_READINGS:
+            continue
         sprite = _lettering(mark.text, line, colour_of(mark.label))
         if label := placer.place(tuple(map(round, mark.box)), sprite.shape[1], line):  # type: ignore[arg-type]
             x, y, *end = map(round, leader(mark.box, label))
@@ -216,6 +224,7 @@ def _paste(picture: np.ndarray, sprite: np.ndarray, x: int, y: int) -> None:
 
 @lru_cache(512)
 def _lettering(text: str, line: int, colour: tuple[int, int, int]) -> np.ndarray:
+    text = text.replace(MINUS, "\N{EN DASH}")  # the font has no minus sign
     font = _font(line, wide=any(letter >= "\u2e80" for letter in text))
     sprite = Image.new("RGB", (round(font.getlength(text) + line / 2), line), colour)
     ImageDraw.Draw(sprite).text((line / 4, 0.77 * line), text, _INK, font, "ls")

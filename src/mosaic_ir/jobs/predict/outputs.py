@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from mosaic_ir import fusion
@@ -22,6 +23,8 @@ from mosaic_ir.report.drawing import Mark, Scale, Tint, annotate, heat_picture, 
 from mosaic_ir.report.frames import PICTURE_SIDE, THERMAL, ReportFrame, write_frame
 from mosaic_ir.results import Prediction
 from mosaic_ir.thermal import Radiometry, Unit, to_display
+
+_LEGIBLE = 640  # pixels
 
 
 @dataclass(frozen=True)
@@ -74,8 +77,11 @@ def write_prediction(
     if named.is_written:
         pictures[named.name] = display if grid.rgb is None else grid.rgb
     scale = Scale(palette_colours("white-hot"), levels, pair.thermal.unit) if levels and pair.thermal else None
+    # A hot spot's label is wider than a small sensor's whole frame.
+    zoom = 1 if hotspots is None else max(1, _LEGIBLE // max(pair.size_hw))
+    marks = [mark.enlarged(zoom) for mark in record.marks or ()]
     bands = [
-        annotate(band, record.marks or (), own_tints.values(), its_scale)
+        annotate(cv2.resize(annotate(band, (), own_tints.values()), None, fx=zoom, fy=zoom), marks, scale=its_scale)
         for band, its_scale in ((grid.rgb, None), (display, scale))
         if band is not None
     ]

@@ -41,7 +41,6 @@ class SurveyedFrame:
     seen: list[Seen] | None  # None: it is only a picture, and no model looked at it
     kept: KeptFrame
     radiometry: Radiometry | None
-    note: str
     taken: str | None  # by the camera's clock, as in ISO 8601
     time: float | None
     camera: str
@@ -81,7 +80,8 @@ def write_surveyed(
     levels = scene_levels(thermal)
     layers = {} if photo is None else {"Photo": shrink(photo, PHOTO_SIDE)}
     layers[THERMAL] = heat_picture(to_display(thermal.values, levels))
-    shown = write_frame(out, pair.name, layers, thermal=thermal, levels=levels)
+    notes = [text for text in (thermal.note, thermal.radiometry and thermal.radiometry.method) if text]
+    shown = write_frame(out, pair.name, layers, thermal=thermal, levels=levels, notes=notes)
     if pair.loose_photo is not None:
         shown = with_photo(out, shown, shrink(pair.loose_photo, PHOTO_SIDE))
     taken = capture.taken and capture.taken.replace(tzinfo=None).isoformat(" ", "seconds")
@@ -89,9 +89,7 @@ def write_surveyed(
     make, model = (capture.camera.make, capture.camera.model) if capture.camera else ("", "")
     camera = model if make.partition(" ")[0].lower() in model.lower() else f"{make} {model}".strip()
     shown = replace(shown, facts=when | shown.facts, sources=list(sources))
-    return SurveyedFrame(
-        shown, seen, keep_frame(out, pair, site), thermal.radiometry, thermal.note, taken, pair.time, camera
-    )
+    return SurveyedFrame(shown, seen, keep_frame(out, pair, site), thermal.radiometry, taken, pair.time, camera)
 
 
 def _detected(pair: Pair, detections: Detections) -> list[Seen]:

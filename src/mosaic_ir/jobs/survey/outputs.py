@@ -11,6 +11,7 @@ from pathlib import Path
 
 from mosaic_ir.errors import Problem
 from mosaic_ir.jobs.survey.edits import Edits, measure_spot
+from mosaic_ir.jobs.survey.following import followed
 from mosaic_ir.jobs.survey.frames import Seen, SurveyedFrame
 from mosaic_ir.jobs.survey.ranking import Entry, rank, write_findings
 from mosaic_ir.jobs.survey.site import Pin, SiteOptions, survey_site, write_site
@@ -50,23 +51,21 @@ def write_outputs(out: Path, frames: Mapping[str, SurveyedFrame], summary: Summa
     spots = {edit.key: edit for edit in edits.findings if edit.kind == SPOT}.values()
     seen += [measure_spot(out, frames[spot.frame], spot.x, spot.y) for spot in spots]
     site = survey_site(out, (frame.kept for frame in frames.values()), seen, options)
-    entries = rank(site.findings, seen, frames, edits)
+    entries = rank(followed(site.findings, seen, frames), seen, frames, edits)
     listed = [entry for entry in entries if not entry.dismissed]
     write_findings(out / "findings.csv", listed, site.located)
 
-    said = dict.fromkeys(
-        text for frame in frames.values() for text in (frame.note, frame.radiometry and frame.radiometry.method) if text
-    )
-    identity = hashlib.sha256(
-        ascii(min(frames.values(), key=lambda frame: frame.name, default=None)).encode()
-    ).hexdigest()[:16]
+    first = min(frames, default=None)  # tells this survey's waiting edits from those of another in the same folder
+    identity = hashlib.sha256(ascii(first and (first, frames[first].taken, frames[first].seen)).encode()).hexdigest()[
+        :16
+    ]
     page = Page(
         edits.title or TITLE,
         _facts(list(frames.values()), listed, summary) | site.facts,
         _marked(frames, entries, seen),
         summary.problems,
         [Table(*table) for table in site.tables],
-        list(dict.fromkeys([*said, *summary.notes, *site.notes])),
+        [*summary.notes, *site.notes],
         ["report.pdf", "findings.csv", *site.files],
         maps=write_site(out, site, [_pin(entry) for entry in listed]),
         review={"survey": identity, "title": TITLE, "edits": edits.model_dump()},
@@ -118,9 +117,8 @@ def _mark(entry: Entry, seen: Seen, frame: SurveyedFrame) -> Mark:
         reading = Reading((seen.x + 0.5, seen.y + 0.5), round(seen.value, 4), delta, unit, round(seen.severity, 4))
     label = f"{seen.kind} spot" if seen.kind in ("hot", "cold") else seen.kind
     left, top, right, bottom = seen.box
-    return Mark(
-        (left, top, right, bottom), label, seen.score, entry.ground.summary, entry.number, reading, seen.key[1:]
-    )
+    note = entry.ground.summary or f"in {entry.ground.frames} frames" * (entry.ground.frames > 1)
+    return Mark((left, top, right, bottom), label, seen.score, note, entry.number, reading, seen.key[1:])
 
 
 def _pin(entry: Entry) -> Pin:

@@ -150,7 +150,7 @@ def _finding(out: Path, sheet: Sheet, palette: str) -> Iterator[Flowable]:
         Pictures(out, frame, mark, sheet.levels, palette, WIDTH),
         _grid({**sheet.values, **frame.facts}, 6, 8.5, _padding(0, 1.5)),
     ]
-    yield KeepTogether([*parts, *[Text(mark.note, 8.5, FAINT)] * bool(mark.note)])
+    yield KeepTogether([*parts, *(Text(text, 7.5, FAINT) for text in (*frame.notes, mark.note) if text)])
     if sheet.remark:
         yield Text(f"Note: {sheet.remark}", 9.5)
     yield Spacer(0, 9)

@@ -62,6 +62,8 @@ function showRanking() {
   $("ranks").parentNode.hidden = !sheet.length;
   const measures = new Set(sheet.map((item) => (item.score === null ? "Difference" : "Score")));
   $("rank-by").textContent = [...measures].join(", ");
+  $("rank-value").textContent = sheet.some((item) => item.reading) ? "Value" : "";
+  $("rank-bar").textContent = measures.has("Difference") ? "Severity" : "";
   $("ranks").replaceChildren(...sheet.map(rankRow));
   for (const pin of document.querySelectorAll("[data-finding]")) {
     pin.classList.toggle("dismissed", !!ranked[pin.dataset.finding - 1]?.dismissed);
@@ -76,10 +78,10 @@ function thumbnailOf({ frame, box: [left, top, right, bottom] }) {
 }
 
 // Against the most severe of its unit.
-function severityBar({ reading, score }) {
-  const worst = () => ranked.reduce((most, each) => (each.score === null && each.reading?.unit === reading.unit ? Math.max(most, each.reading.severity) : most), 0);
+function severityBar(reading) {
+  const worst = ranked.reduce((most, each) => (each.score === null && each.reading?.unit === reading.unit ? Math.max(most, each.reading.severity) : most), 0);
   const node = make("span", { className: "severity" });
-  node.style.setProperty("--share", `${100 * (score ?? (reading ? reading.severity / worst() : 0))}%`);
+  node.style.setProperty("--share", `${(100 * reading.severity) / (worst || 1)}%`);
   return node;
 }
 
@@ -95,7 +97,7 @@ function rankRow(item) {
     cell(link, make("small", { dir: "auto" }, frame.name)),
     cell(reading ? worded(reading.value, reading.unit) : ""),
     cell(item.score?.toFixed(2) ?? difference),
-    cell(severityBar(item)),
+    cell(reading && item.score === null ? severityBar(reading) : ""),
     cell(make("small", { className: "remark", dir: "auto" }, item.remark), make("small", {}, item.note)),
   ));
 }

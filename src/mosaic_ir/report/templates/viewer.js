@@ -62,7 +62,7 @@ function showMarks() {
     if (item.reading && item.score === null) return `${item.number}:  ${wordedReading(item.reading)}`;
     return [review && `${item.number}: `, item.label, item.score?.toFixed(2)].filter(Boolean).join(" ");
   };
-  const isBrief = (item, index) => !roomy && index > 2 && item.number !== chosen;
+  const isBrief = (item, index) => index >= (roomy ? (item.reading ? 8 : 40) : 3) && item.number !== chosen;
   drawMarks($("boxes"), items, (item) => (isBrief(item, items.indexOf(item)) ? short(item) : [full(item), ...short(item)]));
   drawMarks($("photo-boxes"), $("beside").hidden || current.photo ? [] : items, short);
 
