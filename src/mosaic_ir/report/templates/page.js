@@ -72,7 +72,10 @@ function wireViewer() {
     showLayers();
   };
   $("blend").onpointerup = $("score").onpointerup = ({ target }) => target.blur(); // gives the arrow keys back
-  $("show-tints").oninput = showLayers;
+  $("show-tints").oninput = $("show-seams").oninput = showLayers;
+  $("heat").oninput = () => { // or else the change would not be seen
+    if (Math.abs(blendPlace() - thermalIndex()) >= 1) location.hash = addressOf(current, chosen, THERMAL);
+  };
   $("show-boxes").oninput = showMarks;
   $("zoom").oninput = () => { showLayers(); centreOnChosen(); };
   $("score").oninput = () => { filterFrames(); showListed(); };

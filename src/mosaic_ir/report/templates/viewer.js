@@ -24,8 +24,10 @@ function showFrame() {
   $("blend").max = current.layers.length - 1;
   $("blending").hidden = current.layers.length < 2;
   $("boxes-switch").hidden = current.marks === null;
-  $("tints-switch").hidden = !current.tints.length;
-  $("tints-switch").lastElementChild.textContent = current.tints.map(([caption]) => caption).join(", ");
+  const tints = current.tints.map(([caption]) => caption).filter((caption) => caption !== "Seams");
+  $("tints-switch").hidden = !tints.length;
+  $("tints-switch").lastElementChild.textContent = tints.join(", ");
+  $("seams-switch").hidden = tints.length === current.tints.length;
   $("legend").replaceChildren(...current.legend.map((label) => swatch(label, new Map(current.colours).get(label))));
   $("settings").replaceChildren(...current.facts.map(([caption, text]) => make("div", {}, make("dt", {}, caption), make("dd", {}, text))));
   $("frame-notes").replaceChildren(...current.notes.map((note) => make("li", {}, note)));
@@ -50,7 +52,7 @@ function showLayers() {
   heatCanvas.style.opacity = opacity(thermal);
   $("colour-bar").hidden = thermal < 0;
   $("colour-bar").style.visibility = Math.abs(blend - thermal) < 1 ? "" : "hidden";
-  for (const tint of document.querySelectorAll(".tint")) tint.hidden = !$("show-tints").checked;
+  for (const tint of document.querySelectorAll(".tint")) tint.hidden = !$(tint.alt === "Seams" ? "show-seams" : "show-tints").checked;
   $("legend").hidden = !$("show-tints").checked;
   $("panes").classList.toggle("zoomed", $("zoom").checked);
 }
@@ -60,7 +62,7 @@ function showMarks() {
   const short = (item) => (item.number === null ? [] : [`${item.number}`]);
   const full = (item) => {
     if (item.reading && item.score === null) return `${item.number}:  ${wordedReading(item.reading)}`;
-    return [review && `${item.number}: `, item.label, item.score?.toFixed(2)].filter(Boolean).join(" ");
+    return [item.number && `${item.number}: `, item.label, item.score?.toFixed(2)].filter(Boolean).join(" ");
   };
   const isBrief = (item, index) => index >= (roomy ? (item.reading ? 8 : 40) : 3) && item.number !== chosen;
   drawMarks($("boxes"), items, (item) => (isBrief(item, items.indexOf(item)) ? short(item) : [full(item), ...short(item)]));
