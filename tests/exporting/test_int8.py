@@ -7,6 +7,7 @@ import torch
 from onnx import numpy_helper
 
 from mosaic_ir.exporting.int8 import quantised
+from mosaic_ir.exporting.int8_convolutions import rounded
 from mosaic_ir.exporting.int8_vit import even_out
 from mosaic_ir.exporting.rewrites import rewrite
 from mosaic_ir.models.onnx_file import open_session
@@ -43,6 +44,15 @@ def test_inner_layers_become_seven_bit_and_keep_their_values():
     assert {node.domain for node in small.graph.node} == {""}
     for found, right in zip(open_session(small).run(None, {"bands": frame}), wanted, strict=True):
         assert (found - right).std() < 0.04 * right.std()
+
+
+def test_rounding_keeps_each_kernels_sum_and_each_filters_range():
+    weight = np.random.default_rng(0).normal(size=(8, 16, 3, 3)).astype(np.float32)
+    step = np.abs(weight).max((1, 2, 3), keepdims=True) / 64
+    exact, steps = weight / step, rounded(weight) / step
+    np.testing.assert_allclose(steps, steps.round(), atol=1e-4)
+    np.testing.assert_allclose(np.abs(steps).max((1, 2, 3)), 64, atol=1e-4)
+    assert np.abs(steps - exact).max() < 1 and np.abs((steps - exact).sum((2, 3))).max() <= 0.501
 
 
 @torch.no_grad()

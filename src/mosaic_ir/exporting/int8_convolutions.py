@@ -12,14 +12,18 @@ from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_
 
 IN_FLOAT = (".sampling.", ".vit.")  # parts of the names of weights: DFS's offsets, and the ViT's patch embedding
 NARROWEST = 16  # outputs: a narrower convolution is cheap, and mostly decides something
-LIKE_THEIR_INPUT = {"Relu", "MaxPool", "Split", "Add", "Concat"}
+STEPS = 64  # from zero to a filter's largest weight, as ONNX Runtime counts seven bits
+LINKS = {"Relu", "MaxPool", "Split", "Add", "Concat"}
 
 
 def quantise_convolutions(source: onnx.ModelProto, target: Path, views: Iterable[np.ndarray]) -> None:
     """`views` are inputs of the graph. `source` is changed."""
     convolutions = _worth_quantising(source.graph)
+    weights = {value.name: value for value in source.graph.initializer}
     for node in [node for node in source.graph.node if node.name in convolutions]:
-        _fold_stride(source.graph, node)
+        weight = weights[node.input[1]]
+        weight.CopyFrom(numpy_helper.from_array(rounded(numpy_helper.to_array(weight)), weight.name))
+        _fold_stride(source.graph, node, weight)
     quantize_static(
         source,
         target,
@@ -30,6 +34,21 @@ def quantise_convolutions(source: onnx.ModelProto, target: Path, views: Iterable
         weight_type=QuantType.QInt8,
         nodes_to_quantize=_with_links(source.graph, convolutions),
     )
+
+
+def rounded(weight: np.ndarray) -> np.ndarray:
+    """Each filter on its seven-bit steps, rounded so that every kernel keeps its sum (as in SQuant).
+
+    Neighbouring inputs are alike, so a kernel's errors add up. Plain rounding moves the scores four times as far.
+    """
+    step = np.abs(weight).max((1, 2, 3), keepdims=True).clip(min=1e-12) / STEPS
+    exact = (weight / step).reshape(len(weight), -1, weight[0, 0].size if weight[0, 0].size > 1 else weight[0].size)
+    nearest = exact.round()
+    lost = (exact - nearest).sum(-1, keepdims=True).round()
+    rank = (
+        ((nearest - exact) * np.sign(lost)).argsort().argsort()
+    )  # 0 for the weight that was closest to going that way
+    return ((nearest + np.sign(lost) * (rank < np.abs(lost))).reshape(weight.shape) * step).astype(np.float32)
 
 
 class _Views(CalibrationDataReader):
@@ -61,18 +80,15 @@ def _with_links(graph: onnx.GraphProto, convolutions: set[str]) -> list[str]:
     names, quantised = [], set[str]()
     for node in graph.node:
         operands = node.input if node.op_type in ("Add", "Concat") else node.input[:1]
-        links = node.op_type in LIKE_THEIR_INPUT or (
-            node.op_type == "Resize" and _attributes(node)["mode"] == b"nearest"
-        )
+        links = node.op_type in LINKS or (node.op_type == "Resize" and _attributes(node)["mode"] == b"nearest")
         if node.name in convolutions or (links and quantised.issuperset(operands)):
             names.append(node.name)
             quantised.update(node.output)
     return names
 
 
-def _fold_stride(graph: onnx.GraphProto, node: onnx.NodeProto) -> None:
+def _fold_stride(graph: onnx.GraphProto, node: onnx.NodeProto, weight: onnx.TensorProto) -> None:
     """A 7x7 stem of stride 2 as a 4x4 convolution over 2x2 blocks. The fast kernels need channels in fours."""
-    weight = next(value for value in graph.initializer if value.name == node.input[1])
     attributes, (outputs, inputs, *kernel) = _attributes(node), weight.dims
     if inputs % 4 == 0 or (kernel, attributes.get("strides"), attributes.get("pads")) != ([7, 7], [2, 2], [3] * 4):
         return

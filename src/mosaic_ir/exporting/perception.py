@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from itertools import cycle
 
 import numpy as np
 import onnx
@@ -26,6 +27,8 @@ from mosaic_ir.perception.storage import KIND
 from mosaic_ir.results import Detections, Prediction
 
 SMOOTHING_VIEWS = 8
+# Gains of the four bands: cold things in place of warm ones, each band alone, and more contrast.
+VARIATIONS = np.array([[1, 1, 1, -1], [0, 0, 0, 1], [1, 1, 1, 0], [1.2, 1.2, 1.2, 1.2]], np.float32)
 
 
 def export_perception(
@@ -60,14 +63,12 @@ def export_perception(
 
 
 def _views(pairs: Sequence[Pair], contract: Contract) -> list[np.ndarray]:
-    """Some frames are also seen with one band blank, since the ranges must hold for one camera alone too."""
+    """Each frame as it is and in one variation, since the ranges must also hold for frames of other kinds."""
     views = []
-    for index, pair in enumerate(pairs):
+    for pair, gains in zip(pairs, cycle(VARIATIONS)):
         view_hw = fitted(pair.size_hw, contract.size, contract.square)
         view = scaled_bands(pair.rgb, _frames(pair)["thermal"], view_hw).transpose(2, 0, 1)[None].copy()
-        views.append(view)
-        if pair.rgb is not None and pair.thermal and index % 4 < 2:
-            views.append(view * np.float32([0, 0, 0, 1] if index % 2 else [1, 1, 1, 0])[:, None, None])
+        views += [view, view * gains[:, None, None]]
     return views
 
 
