@@ -53,7 +53,7 @@ class Tracker:
             raise MosaicError("a Tracker takes the `detections` of a prediction, from a model that finds boxes.")
         before, time = self._advance(time)
         boxes = np.asarray(detections.boxes, np.float64)
-        usable = np.isfinite(boxes).all(1) & (boxes[:, 2:] > boxes[:, :2]).all(1)
+        usable = np.flatnonzero(np.isfinite(boxes).all(1) & (boxes[:, 2:] > boxes[:, :2]).all(1))
         found, boxes = detections[usable], boxes[usable]
         strong, names = found.scores >= self.min_score, found.names
 

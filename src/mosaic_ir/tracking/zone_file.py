@@ -159,7 +159,8 @@ def _worded(error: ValidationError) -> str:
     fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")  # a misspelt key explains most
     where = ", ".join(f"item {part + 1}" if isinstance(part, int) else part for part in fault["loc"]) or "the file"
     if fault["type"] == "extra_forbidden":
-        model = {"zones": _Zone, "lines": _Line, "ignore": _Place}.get(str(fault["loc"][0]), _Stored)
+        models: dict[object, type[_Strict]] = {"zones": _Zone, "lines": _Line, "ignore": _Place}
+        model = models.get(fault["loc"][0], _Stored)
         return f"{where}: no such key. The keys here are {', '.join(model.model_fields)}"
     if fault["type"] == "model_type":
         return f"{where} must hold keys with values, such as {'points' if fault['loc'] else 'zones'}:"

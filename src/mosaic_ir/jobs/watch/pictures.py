@@ -80,8 +80,8 @@ class Painter:
                 cv2.polylines(panel, [points], True, colour, 1 if kind == "ignore" else 2, cv2.LINE_AA)
                 if isinstance(place, Line) and place.direction != "both":
                     middle, step = points.mean(0), 14 * place.normal * (1 if place.heading(1) else -1)
-                    ends = np.rint([middle - step, middle + step]).astype(int).tolist()
-                    cv2.arrowedLine(panel, *ends, colour, 2, cv2.LINE_AA, tipLength=0.4)
+                    tail, tip = np.rint([middle - step, middle + step]).astype(int).tolist()
+                    cv2.arrowedLine(panel, tail, tip, colour, 2, cv2.LINE_AA, tipLength=0.4)
                 x, y = points[points.sum(1).argmin()].tolist()
                 _write(panel, place.name, (x + 5, y + 17), colour)
 

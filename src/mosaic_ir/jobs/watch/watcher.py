@@ -110,7 +110,7 @@ class Watcher:
                 evidence["snapshot"] = self.budget.put(f"{CLIPS}/event-{self.records.event_count + 1:06d}.jpg", picture)
         finally:  # an event is worth more than its picture
             for event in events:
-                line = {"number": self.records.event_count + 1, "event": event.kind, "time": round(time, 3)}
+                line: Line = {"number": self.records.event_count + 1, "event": event.kind, "time": round(time, 3)}
                 line |= {"clock": clock.isoformat(timespec="milliseconds")} if clock else {}
                 line |= self._about(event, measured or {}) | {"snapshot": None, "clip": None} | evidence
                 self.records.add_event(line)
