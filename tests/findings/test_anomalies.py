@@ -81,6 +81,14 @@ def test_sky_and_clouds_are_no_findings_and_no_surroundings(unit, delta):
     assert (first.y < 30, first.surroundings) == (True, pytest.approx(12, abs=1))
 
 
+@pytest.mark.parametrize("rise", [8, 22])
+def test_a_leak_in_a_winter_wall_is_no_cloud(rise):
+    hill = rise * np.exp(-((X - 120) ** 2 + (Y - 100) ** 2) / 600)
+    first = seen(hill - 22 + 3 * ((X % 60 < 5) | (Y % 50 < 4)))[0]
+    assert (first.kind, first.x, first.y) == ("hot", pytest.approx(120, abs=6), pytest.approx(100, abs=6))
+    assert seen(hill / 2 - 28) == []
+
+
 def test_the_span_leaves_the_sky_out():
     low, high = scene_levels(recorded(under_a_sky(), blur=0))
     assert 10 < low < high < 14

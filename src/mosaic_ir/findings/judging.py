@@ -11,7 +11,7 @@ import numpy as np
 from mosaic_ir.findings.faults import noise_of
 from mosaic_ir.findings.regions import Pyramid, Region, distinct, overlapping
 from mosaic_ir.findings.repeats import Series, find_series
-from mosaic_ir.findings.sky import CLEAR_SKY
+from mosaic_ir.findings.sky import CLEAR_SKY, is_featureless
 from mosaic_ir.thermal import Thermal
 
 SIGNS = {"hot": 1, "cold": -1}
@@ -35,6 +35,7 @@ class Search:
         self, scene: Thermal, sky: np.ndarray, kind: str, delta: float | None, views: np.ndarray | None
     ) -> None:
         values = SIGNS[kind] * scene.values
+        self._scene = scene
         self._kind, self._delta, self._celsius = kind, delta, scene.unit == "celsius"
         self._least = max(6 * noise_of(values), LEAST_DEGREES if self._celsius else 4 * _finest_step(values))
         self._sky_range = np.percentile(values[sky], [2, 99.5]) if sky.any() else None
@@ -113,6 +114,7 @@ class Search:
             return False
         sign = SIGNS[self._kind]
         frosty = self._celsius and sign * region.surroundings < CLEAR_SKY and sign * region.peak < 0
+        frosty = frosty and is_featureless(self._scene.values, ~self._finest.sky)
         shading = (region.cut > 0.1 and cold) or (share > 0.03 and (region.cut > 0.1 or margin < 2.5))
         return not ((region.in_sky > 0.5 or frosty or shading) and self._is_soft(region))
 

@@ -199,7 +199,7 @@ class Pyramid:
         band = max(2, round(np.sqrt(region.area) / 10))
         x, y = max(left - band, 0), max(top - band, 0)
         window = self.octaves[0].values[y : bottom + band, x : right + band]
-        mask = np.zeros(window.shape, np.uint8)
+        mask: np.ndarray = np.zeros(window.shape, np.uint8)
         mask[top - y : bottom - y, left - x : right - x] = region.mask
         if band > 2:  # noise frays a soft edge, which would then look steep
             mask = cv2.medianBlur(mask, min(2 * band + 1, 255))

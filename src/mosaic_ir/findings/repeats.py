@@ -65,7 +65,8 @@ def find_series(values: np.ndarray) -> list[Series]:
     sample = np.ascontiguousarray(values[::step, ::step])
     if not (known := sample[sample > -np.inf]).size:
         return []
-    cuts = np.linspace(*np.quantile(known, [0.01, 0.998]), _LEVELS + 2)[1:-1]
+    low, high = np.quantile(known, [0.01, 0.998])
+    cuts = np.linspace(low, high, _LEVELS + 2)[1:-1]
     kept: list[Series] = []
     for series in sorted((each for cut in cuts for each in _cut_at(sample, cut)), key=lambda each: -len(each.members)):
         if not any(1 / 4 < series.area / other.area < 4 for other in kept):

@@ -5,10 +5,11 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from mosaic_ir.findings.faults import only_data
+from mosaic_ir.findings.faults import noise_of, only_data
 from mosaic_ir.thermal import Levels, Thermal, display_levels
 
 CLEAR_SKY = -15.0  # Celsius; a clear sky reads colder than this
+_NO_WALL = -30.0  # between the two, a wall in winter or a cold store is as likely
 _SIDE = 160
 
 
@@ -34,7 +35,9 @@ def find_sky(thermal: Thermal) -> np.ndarray:
         return none
     level, ground = float(np.median(small[sky])), float(np.median(small[known & (small >= split)]))
     if thermal.unit == "celsius" and level < CLEAR_SKY and ground - level > 15:
-        return values < (level + 2 * ground) / 3
+        cold = values < (level + 2 * ground) / 3
+        if level < _NO_WALL or is_featureless(values, cold):
+            return cold
     texture = np.abs(small - cv2.medianBlur(small, 5))
     smooth = texture[sky].mean() < max(texture[rest].mean() / 2, (ground - level) / 200)
     coldest = level < np.percentile(small[rest], 15) - (ground - level) / 4
@@ -51,6 +54,15 @@ def find_sky(thermal: Thermal) -> np.ndarray:
         return none
     near = cv2.resize(cv2.dilate(sky.view(np.uint8), np.ones((3, 3), np.uint8)), values.shape[::-1])
     return (values < split) & (near > 0) | (values < level)
+
+
+def is_featureless(celsius: np.ndarray, where: np.ndarray) -> bool:
+    """Whether that area lacks sharp edges, as clouds do and buildings do not."""
+    inside = cv2.erode((where & np.isfinite(celsius)).view(np.uint8), np.ones((13, 13), np.uint8)) > 0
+    fine, coarse = (cv2.GaussianBlur(np.where(np.isfinite(celsius), celsius, 0), (0, 0), sigma) for sigma in (1, 2))
+    return bool(
+        np.count_nonzero(np.abs(fine - coarse)[inside] > max(0.25, 1.5 * noise_of(celsius))) <= inside.sum() / 100
+    )
 
 
 def scene_levels(thermal: Thermal) -> Levels:

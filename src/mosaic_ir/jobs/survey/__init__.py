@@ -57,7 +57,7 @@ def survey(
     resume: bool = False,
 ) -> list[Problem]:
     options.site.check()
-    edits = options.edits and read_edits(options.edits)
+    edits = read_edits(options.edits) if options.edits else None
     source = open_source(inputs, must_align=False)
     threshold = Threshold.of(options.delta, inputs, source)
     model = None if options.model == "none" else loading.load_model(options.model, device=device)
@@ -112,7 +112,7 @@ def apply_edits(out: Path, options: SurveyOptions) -> None:
     """Write the lists, the page and the PDF of a finished survey again."""
     if replace(options, edits=None, pdf_findings=None) != SurveyOptions():
         raise MosaicError("without the card, only --edits and --pdf-findings can be given. Name the card too.")
-    edits = options.edits and read_edits(options.edits)
+    edits = read_edits(options.edits) if options.edits else None
     if not (out / _SUMMARY).exists():
         raise MosaicError(f"{out} holds no finished survey. Give the folder that `mosaic survey` wrote as -o.")
     with output_folder(out, resume=True):

@@ -26,7 +26,7 @@ class FindingEdit(BaseModel):
     x: int
     y: int
     dismissed: bool = False
-    note: str = Field("", max_length=2000)
+    note: str = Field(default="", max_length=2000)
 
     @property
     def key(self) -> tuple[str, str, int, int]:
@@ -46,7 +46,7 @@ class Edits(BaseModel):
     title: _Line = ""
     client: _Line = ""
     inspector: _Line = ""
-    comment: str = Field("", max_length=5000)
+    comment: str = Field(default="", max_length=5000)
     palette: str = PALETTES[0]
     spans: list[Span] = []
     findings: list[FindingEdit] = []

@@ -84,7 +84,7 @@ def write_surveyed(
     shown = write_frame(out, pair.name, layers, thermal=thermal, levels=levels, notes=notes)
     if pair.loose_photo is not None:
         shown = with_photo(out, shown, shrink(pair.loose_photo, PHOTO_SIDE))
-    taken = capture.taken and capture.taken.replace(tzinfo=None).isoformat(" ", "seconds")
+    taken = capture.taken.replace(tzinfo=None).isoformat(" ", "seconds") if capture.taken else None
     when = {"Taken": taken} if taken else {} if pair.time is None else {"Time": f"{pair.time:.2f} s"}
     make, model = (capture.camera.make, capture.camera.model) if capture.camera else ("", "")
     camera = model if make.partition(" ")[0].lower() in model.lower() else f"{make} {model}".strip()
