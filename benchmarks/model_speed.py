@@ -1,4 +1,4 @@
-"""A 640x480 pair through `street`, beside the bare ViT-S, DETR-R50 and any exports. The rivals take turns."""
+"""A 640x480 pair through the bundled detectors, beside the bare ViT-S and DETR-R50. The rivals take turns."""
 
 import argparse
 import subprocess
@@ -17,7 +17,7 @@ from mosaic_ir.inference.predictor import Predictor
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("exports", nargs="*", help=".onnx files")
+    parser.add_argument("models", nargs="*", help="other .onnx or .safetensors files")
     parser.add_argument("--sizes", type=int, nargs="*", default=[], help="other values of --size")
     parser.add_argument("--detr", action="store_true", help="needs transformers")
     parser.add_argument("--runs", type=int, default=9)
@@ -26,7 +26,7 @@ def main():
     pair = render_street(0).pair
     vit = timm.create_model("vit_small_patch14_dinov2", patch_size=16, img_size=(480, 640)).eval()
     rivals = {"bare ViT-S": lambda: vit.forward_features(torch.zeros(1, 3, 480, 640))}
-    for name in ["street", *args.exports]:
+    for name in ["street", "street-fast", *args.models]:
         backend = mosaic_ir.load_model(name, "cpu").backend
         for size in [640, *args.sizes]:
             model = Predictor(backend, name, size)

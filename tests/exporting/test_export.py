@@ -53,12 +53,22 @@ def test_the_graph_gives_results_in_the_frames_pixels(models):
     assert np.abs(boxes - wanted.detections.boxes[0]).max(1).min() < 0.1
 
 
-def test_predict_with_an_export_imports_no_torch(models, tmp_path):
+def test_predict_with_an_export_needs_no_extra(models, tmp_path):
     write_image(tmp_path / "a.png", render_street(0, (64, 96)).pair.rgb)
-    program = "import sys; sys.modules['torch'] = None; from mosaic_ir.cli.main import main; main()"
+    program = "import sys; sys.modules.update(torch=None, onnx=None); from mosaic_ir.cli.main import main; main()"
     words = ["predict", "--rgb", tmp_path / "a.png", "--model", models[1], "-o", tmp_path / "out"]
     subprocess.run([sys.executable, "-c", program, *words], check=True)
     assert (tmp_path / "out/masks/a.png").exists()
+
+
+def test_a_bundled_name_takes_its_export_on_a_cpu(models, monkeypatch):
+    monkeypatch.setattr("mosaic_ir.models.model_file.BUNDLED", models[0].parent)
+    assert "ONNX Runtime" in load_model("m", "cpu").backend.hardware
+    assert "PyTorch" in load_model(models[0], "cpu").backend.hardware
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert "ONNX Runtime" in load_model("m").backend.hardware
+    with pytest.raises(MosaicError, match="running m on cuda needs the extra `train`"):
+        load_model("m", "cuda")
 
 
 def test_the_manuals_program(models, tmp_path, monkeypatch, capsys):

@@ -57,6 +57,7 @@ def open_session(model: onnx.ModelProto, device: str = "auto") -> onnxruntime.In
     cuda = ("CUDAExecutionProvider", {"device_id": index or os.environ.get("LOCAL_RANK", "0")})
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # between frames, readers need the cores
     threads = os.environ.get("OMP_NUM_THREADS", "")  # as PyTorch, and as torchrun expects
     options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
     providers = [cuda] * (has_cuda and kind != "cpu") + ["CPUExecutionProvider"]
