@@ -10,7 +10,7 @@ import numpy as np
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.formats.dji import sdk
 from mosaic_ir.formats.dji.curves import girp_formula, h20t_formula, xts_formula
-from mosaic_ir.formats.dji.formula import Formula, Settings, UnknownVariantError, check_ranges
+from mosaic_ir.formats.dji.formula import FITTED, Formula, Settings, UnknownVariantError, check_ranges
 from mosaic_ir.formats.dji.iirp import iirp_formula
 from mosaic_ir.formats.dji.rjpeg import RJpeg, split_rjpeg
 from mosaic_ir.formats.images import Header, upright
@@ -71,6 +71,8 @@ def _by_formula(file: RJpeg, formula: Formula, overrides: Overrides) -> _Measure
     degrees = convert_counts(file.counts, lambda counts: formula.to_celsius(counts, settings))
     if _air_is_ours(formula, overrides):
         return degrees, settings, "MOSAIC's formula, with an air temperature that DJI's SDK ignores for this camera"
+    if formula.accuracy == FITTED and settings.emissivity < 0.5:
+        return degrees, settings, "MOSAIC's formula, fitted to DJI's SDK and about 1 K from it at so low an emissivity"
     return degrees, settings, f"MOSAIC's formula, {formula.accuracy}"
 
 
