@@ -86,6 +86,15 @@ def test_hot_spots_that_only_one_view_of_an_overlap_saw_are_kept(layout, side):
         assert (values == value).sum() == pytest.approx(side**2, rel=0.15, abs=1)
 
 
+def test_a_lenss_shading_is_not_taken_for_hot_spots(layout):
+    glow = 3 * np.exp(-((np.indices(SIZE_HW) - np.array([108, 20])[:, None, None]) ** 2).sum(axis=0) / 60**2)
+    views = [shoot(BANDS, place) for place in POSES]
+    plain = repaint(views, layout)
+    views[1].thermal.values[:] += glow
+    left = plain.sources == 1
+    np.testing.assert_array_equal(repaint(views, layout).pair.thermal.values[left], plain.pair.thermal.values[left])
+
+
 def test_a_nearer_views_hot_pixels_do_not_fall_between_those_of_the_canvas():
     views = [shoot(BANDS, place) for place in (POSES[0], pose(120, 40, 0, 0.6))]
     peaks = {(40 + 31 * step, 30 + 47 * step): 50 + 10 * step for step in range(6)}

@@ -55,7 +55,7 @@ def stitch(
         raise MosaicError(_refusal(views, graph.tried, method))
     placements, canvas_hw = arrange(views, graph.links, projection, graph.lens, graph.prior)
     pictures = make_pictures([views[placement.index] for placement in placements], Exposure(placements, canvas_hw))
-    if method != "network":
+    if method != "network" and not graph.coarse:  # optical flow would follow the noise of coarse views
         placements = list(warp_locally(placements, canvas_hw, pictures))
     layout = Layout(canvas_hw, len(views), tuple(placements), find_seams(placements, canvas_hw, pictures))
     panorama = _panorama(layout, pictures, crop, models if method == "network" else None, device)

@@ -76,7 +76,7 @@ class Exposure:
         def levelled(maps: Sequence[np.ndarray]) -> np.ndarray:
             """What to add to each map so that they agree where they meet, and keep their level on average."""
             steps = np.zeros((len(maps), maps[0].shape[2]), np.float32)
-            for _ in range(ROUNDS):
+            for _ in range(min(ROUNDS, len(maps) - 1)):
                 means = self._means([each + step for each, step in zip(maps, steps, strict=True)], covers)
                 for number, (mean, where) in enumerate(zip(means, shared, strict=True)):
                     if where.sum() >= 4:

@@ -17,7 +17,7 @@ from mosaic_ir.stitching.view import View
 MOST_PEAKS = 500  # of a view
 MOST_SPOTS = 50  # that one view has and the canvas lacks
 PARALLAX = 0.012  # of a view's longer side: within this, two views show the same thing
-SIGNIFICANT = 6  # standard deviations of the difference between two views
+SIGNIFICANT = 3  # standard deviations of the difference between two views
 FAINTEST = 0.05  # of the range of display
 
 
@@ -69,14 +69,15 @@ def _missing(
     own: np.ndarray, shown: np.ndarray, sources: np.ndarray, slack: int, faintest: float
 ) -> Iterator[tuple[Window, np.ndarray]]:
     """The box and mask of each patch that is clearly warmer in the view than anything near it on the canvas."""
-    difference, limits = own - shown, np.full(sources.max() + 1, np.inf, np.float32)
+    difference = own - shown
+    drifts, margins = np.full((2, sources.max() + 1), np.inf, np.float32)
     sample, sample_sources = difference[::4, ::4], sources[::4, ::4]
     known = np.isfinite(sample)
     for source in np.unique(sample_sources[known]):  # a sensor drifts from view to view
         steps = sample[known & (sample_sources == source)]
-        drift = np.median(steps)
-        limits[source] = max(drift, 0) + max(SIGNIFICANT * 1.48 * np.median(np.abs(steps - drift)), faintest)
-    limit = limits[sources]
+        drifts[source] = np.median(steps)
+        margins[source] = max(SIGNIFICANT * 1.48 * np.median(np.abs(steps - drifts[source])), faintest)
+    limit = (drifts.clip(0) + margins)[sources]
     nearby = cv2.dilate(np.nan_to_num(shown, nan=-np.inf), np.ones((2 * slack + 1,) * 2, np.uint8))
     warmer = difference > limit
     if not (seeds := warmer & (own - nearby > limit)).any():
@@ -86,4 +87,10 @@ def _missing(
     for label in hottest_first[np.sort(np.unique(hottest_first, return_index=True)[1])][:MOST_SPOTS]:
         left, top, width, height, _ = stats[label].tolist()
         box = np.s_[top : top + height, left : left + width]
-        yield box, labels[box] == label
+        around = np.s_[max(top - slack, 0) : top + height + slack, max(left - slack, 0) : left + width + slack]
+        inside = labels[around] == label
+        source = np.bincount(sources[around][inside]).argmax()
+        rim = difference[around][~inside & (sources[around] == source) & np.isfinite(difference[around])]
+        # A lens's shading also differs from view to view, but has no edge.
+        if rim.size and np.quantile(difference[around][inside], 0.75) - np.median(rim) > margins[source]:
+            yield box, labels[box] == label

@@ -19,7 +19,7 @@ LENS_GAIN = 1.1  # in the links' strength; for less, the views are left as they 
 def calibrate(fine: list[Evidence], trials: Sequence[Edge], linker: Linker) -> tuple[list[Evidence], Links]:
     """The form of the views in which they link best, and the trials that held."""
     views, found = fine, try_links(fine, trials, linker, thorough=False)
-    if 3 * len(found) < 2 * len(trials):
+    if 2 * len(found) < len(trials):
         coarse = coarse_evidence([one.view for one in fine])
         found, on_coarse = (try_links(each, trials, linker) for each in (fine, coarse))
         if len(on_coarse) > len(found):

@@ -9,17 +9,19 @@ import numpy as np
 
 from mosaic_ir.stitching.placing.calibration import calibrate, try_links
 from mosaic_ir.stitching.placing.candidates import FEW, look_alikes, successive
-from mosaic_ir.stitching.placing.evidence import Evidence, coarse_evidence
+from mosaic_ir.stitching.placing.evidence import COARSE_PIXELS, Evidence, coarse_evidence
 from mosaic_ir.stitching.placing.homography import distortion
 from mosaic_ir.stitching.placing.link import Link, Linker, Links
 from mosaic_ir.stitching.placing.odometry import Odometry
 from mosaic_ir.stitching.placing.positions import Cameras, Edge, Expectation, PositionPrior
+from mosaic_ir.stitching.placing.sequence import link_steps
 from mosaic_ir.stitching.view import View
 
 LINKS_PER_VIEW = 4  # a view takes more only to join groups that are still apart
 QUICK_MISSES, THOROUGH_MISSES = 6, 3  # failed attempts after which a view is left alone
 LOOP_TRIES = 3  # of each view in a sequence
 TRIALS, PRIOR_TRIALS = 4, 16  # successive pairs: to calibrate on, and for the positions to explain
+BRIDGING = 40  # a link across a gap in a sequence must be this strong, or as strong as the sequence's own
 FLAT = 0.12  # the distortion of links beyond which the camera turns, and does not move along a surface
 
 
@@ -27,9 +29,10 @@ class Graph:
     """The links between views, as they are found. With a `lens`, they are between the straightened views."""
 
     def __init__(self, views: Sequence[Evidence], linker: Linker, advance: Callable[[], object]) -> None:
-        self.lens = views[0].lens
+        self.lens, self.coarse = views[0].lens, views[0].pixels == COARSE_PIXELS
         self.tried: dict[Edge, Link] = {}  # the best placement of each pair, whether it holds or not
         self.prior: PositionPrior | None = None
+        self.least_strength = 0.0  # of a link that nothing led to expect
         self._views, self._linker, self._advance = views, linker, advance
         self._group, self._counts = np.arange(len(views)), np.zeros(len(views), int)
         self._odometry = Odometry([one.view.size_hw for one in views])
@@ -48,9 +51,13 @@ class Graph:
         found = self._linker.link(self._views[a], self._views[b], thorough, expected or recorded)
         if found and recorded and not recorded.admits(found.a_from_b, *(self._views[i].view.size_hw for i in (a, b))):
             found = replace(found, verdict=replace(found.verdict, expected=False))
-        if found:
-            self.tried[a, b] = found
-        if not found or not found.verdict.holds:
+        if found and not expected and found.verdict.strength < self.least_strength:
+            found = replace(found, verdict=replace(found.verdict, rivalled=found.verdict.holds))
+        return found is not None and self.add(a, b, found)
+
+    def add(self, a: int, b: int, found: Link) -> bool:
+        self.tried[a, b] = found
+        if not found.verdict.holds:
             return False
         self._counts[[a, b]] += 1
         self._odometry.add(a, b, found.a_from_b)
@@ -111,7 +118,9 @@ def _link_many(fine: list[Evidence], linker: Linker, advance: Callable[[], objec
     evidence, held = calibrate(fine, trials, linker)
     graph, near = Graph(evidence, linker, advance), cameras.neighbours()
     if near:
-        found = try_links(evidence, _some(steps, PRIOR_TRIALS), linker)
+        found = try_links(evidence, some := _some(steps, PRIOR_TRIALS), linker, thorough=False)
+        if 2 * len(found) < len(some):
+            found = {**found, **try_links(evidence, [edge for edge in some if edge not in found], linker)}
         graph.prior = cameras.fit({edge: link.a_from_b for edge, link in found.items()})
 
     def candidates() -> list[Edge]:
@@ -122,7 +131,13 @@ def _link_many(fine: list[Evidence], linker: Linker, advance: Callable[[], objec
     if not (in_sequence or graph.prior):
         graph.join(candidates())
         return graph
-    graph.join(steps, links_per_view=0)
+    if graph.prior:
+        graph.join(steps, links_per_view=0)
+    else:
+        for edge, link in link_steps(evidence, steps, linker):
+            graph.add(*edge, link)
+        strengths = [link.verdict.strength for link in graph.links.values()]
+        graph.least_strength = min(float(np.median(strengths or 0)), BRIDGING)
     graph.join([*successive(views, 2), *(near if graph.prior else ())], links_per_view=0)
     if not graph.whole:
         graph.join(candidates(), links_per_view=0)

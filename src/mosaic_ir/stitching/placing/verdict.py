@@ -33,7 +33,8 @@ class Verdict:
     @property
     def sure(self) -> bool:
         """Whether further proposals can be spared."""
-        return self.holds and self.strength > 80 and self.share > 0.3
+        strength, share = (40, 0.2) if self.expected else (80, 0.3)
+        return self.holds and self.strength > strength and self.share > share
 
 
 def judge(seen: Comparison, unmoved: bool) -> Verdict:

@@ -15,7 +15,8 @@ from mosaic_ir.datasets.synthetic.views import KEPT_BYTES, Scenes, Views
 from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.geometry import SizeHW
 from mosaic_ir.sources import Inputs, open_source
-from mosaic_ir.sources.pairing import THERMAL_NAMES, VISIBLE_NAMES, find_pairs, list_files
+from mosaic_ir.sources.listing import list_files
+from mosaic_ir.sources.pairing import THERMAL_NAMES, VISIBLE_NAMES, find_pairs
 from mosaic_ir.stitching.networks.placement import shrunk, unit_from_pixels
 from mosaic_ir.training.task import Batch, Task
 
