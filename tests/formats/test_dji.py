@@ -68,6 +68,11 @@ def test_the_air_is_used_or_said_not_to_be(tmp_path):
     assert "--air was not used" in none.note and none.radiometry.air is None and not none.radiometry.overridden
 
 
+def test_a_distance_that_has_no_effect_is_not_recorded(tmp_path):
+    thermal = read_thermal(shot(tmp_path, CAMERAS["XT S"], ANSWERS["XT S"][0]), distance=60)
+    assert "--distance was not used" in thermal.note and thermal.radiometry.distance is None
+
+
 def test_a_setting_beyond_the_calibration_is_refused(tmp_path):
     with pytest.raises(MosaicError, match=r"calibrated for --distance 1 to 25, not 60\. Give 25"):
         read_thermal(shot(tmp_path, CAMERAS["M3T"]), distance=60)

@@ -73,7 +73,7 @@ def xts_formula(file: RJpeg) -> Formula:
 
     # In the SDK, distance changes nothing for this camera, and reflected temperatures over 100 go wrong.
     ranges = {"emissivity": (0.1, 1), "reflected": (-40, 100), "humidity": (20, 100)}
-    return curve.formula(signal, _coarse_surface, _DEFAULTS._replace(distance=None), ranges)
+    return curve.formula(signal, _coarse_surface, _DEFAULTS, ranges)
 
 
 def girp_formula(file: RJpeg) -> Formula:

@@ -15,11 +15,11 @@ FITTED = "fitted to DJI's SDK and measured within 0.6 K of it below 60 °C, and 
 
 
 class Settings(NamedTuple):
-    """As in `Radiometry`. None is a setting that has no effect for this camera."""
+    """As in `Radiometry`."""
 
     emissivity: float
     reflected: float
-    distance: float | None
+    distance: float
     humidity: float
     air: float | None = None
 
@@ -29,7 +29,7 @@ class Formula(NamedTuple):
 
     to_celsius: Callable[[np.ndarray, Settings], np.ndarray]
     recorded: Settings
-    ranges: Ranges  # of the settings that it takes
+    ranges: Ranges  # of the settings that have an effect
     accuracy: str = FITTED
     one_ambient: bool = False  # the SDK uses one temperature for both the air and the reflection
 

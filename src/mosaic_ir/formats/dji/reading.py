@@ -46,11 +46,15 @@ def read_dji(header: Header, path: Path, overrides: Overrides = AS_RECORDED) -> 
     degrees, settings, method = measured
     if not np.isfinite(degrees).any():
         raise overrides.leave_no_temperature(path)
-    unused = [name for name in overrides.given if getattr(settings, name) is None]
+    used = {
+        name: round(float(value), 3)
+        for name, value in settings._asdict().items()
+        if value is not None and (formula is None or name in formula.ranges)
+    }
+    unused = [name for name in overrides.given if name not in used]
     notes += [f"--{name} was not used: it has no effect on this camera's degrees." for name in unused]
     note = " ".join([*notes, saturation_note(degrees)]).strip()
-    rounded = {name: value and round(float(value), 3) for name, value in settings._asdict().items()}
-    radiometry = Radiometry(**rounded, overridden=len(unused) < len(overrides.given), method=method)
+    radiometry = Radiometry(**used, overridden=len(unused) < len(overrides.given), method=method)
     return Thermal(upright(degrees, header.orientation), "celsius", radiometry, _ORIGIN, note=note)
 
 
