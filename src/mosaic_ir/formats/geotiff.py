@@ -69,7 +69,7 @@ def _write(
         (_GEO_KEYS, "H", len(keys), keys),
         *tags,
     ]
-    no_data = [] if colour else [(_GDAL_NO_DATA, "s", 0, "nan")]
+    no_data: list[Any] = [] if colour else [(_GDAL_NO_DATA, "s", 0, "nan")]
     layout: dict[str, Any] = {"dtype": "uint8", "photometric": "rgb", "extrasamples": ["unassalpha"]}
     height, width = grid.size_hw
     with (

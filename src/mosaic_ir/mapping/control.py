@@ -127,6 +127,6 @@ def hold_to_control(
     places = len(np.unique(marks.ground[~wrong], axis=0))
     bias = max(float(np.sqrt(np.mean(spread[~wrong] ** 2) / 2)), 0.1 if places >= 3 else 0.4)
     note = f"{places} control point(s) moved the map by {np.hypot(*shift):.1f} m. It misses them by {left:.2f} m."
-    for index in np.flatnonzero(wrong):
+    for index in np.flatnonzero(wrong).tolist():
         note += f" {points[index][1].where} is {spread[index]:.1f} m from the others and was not used."
     return [replace(view, bias=min(bias, view.bias)) for view in placed_views(adjustment, links)], note

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -70,7 +70,7 @@ def groups_of(count: int, pairs: np.ndarray) -> np.ndarray:
 def _cut_at_pauses(frames: Flight) -> list[Flight]:
     """At a landing, and at a shorter pause after which the drone flies the same site again."""
     steps = np.diff([frame.seconds or 0 for frame in frames])
-    pauses = np.flatnonzero(steps > max(PAUSE_SECONDS, 5 * np.median(steps))) + 1 if len(steps) else []
+    pauses: Iterable[int] = np.flatnonzero(steps > max(PAUSE_SECONDS, 5 * np.median(steps))) + 1 if len(steps) else []
     sorties: list[Flight] = []
     for start, end in pairwise([0, *pauses, len(frames)]):
         part = frames[start:end]

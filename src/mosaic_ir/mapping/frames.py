@@ -57,7 +57,7 @@ def frames_called(name: str, names: Collection[str]) -> list[str]:
 def describe(pair: Pair) -> FlightFrame:
     assert pair.thermal
     capture, (height, width) = pair.capture, pair.thermal.values.shape
-    seconds = capture.taken and (capture.taken.replace(tzinfo=None) - datetime(2000, 1, 1)).total_seconds()
+    seconds = (capture.taken.replace(tzinfo=None) - datetime(2000, 1, 1)).total_seconds() if capture.taken else None
     return FlightFrame(
         pair.name, (height, width), pair.thermal.unit, seconds, capture.position, capture.no_fix, capture.camera
     )

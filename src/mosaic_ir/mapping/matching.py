@@ -93,7 +93,7 @@ def link_pair(pair: tuple[int, int], views: Sequence[View], keypoints: Sequence[
         xy = xy[:, np.abs(xy[0] - xy[1]).max(axis=1) > 2]  # the sensor's own pattern, or a logo, matches itself
     if xy.shape[1] < FEWEST_TIES:
         return None
-    on_a, on_b = (np.float32(view.to_ground(points) - a.nadir) for view, points in zip((a, b), xy, strict=True))
+    on_a, on_b = (view.to_ground(points) - a.nadir for view, points in zip((a, b), xy, strict=True))
     slack = 0.02 * a.lens.half_diagonal * a.metres_per_pixel  # for the lens and for relief
     similarity, agree = cv2.estimateAffinePartial2D(on_b, on_a, ransacReprojThreshold=slack, maxIters=500)
     if similarity is None or not 0.6 < np.hypot(*similarity[:, 0]) < 1.6:

@@ -21,7 +21,7 @@ _CACHED_PIXELS = 25_000_000
 def grid_for(views: Sequence[View]) -> Grid:
     """North up, at the frames' usual resolution."""
     footprints = np.array([view.footprint for view in views])
-    area = sum(cv2.contourArea(np.float32(footprint - footprint[0])) for footprint in footprints)
+    area = sum(cv2.contourArea((footprint - footprint[0]).astype(np.float32)) for footprint in footprints)
     finest = np.sqrt(area / (MOST_ENLARGED * sum(np.prod(view.lens.size_hw) for view in views)))
     pixel = float(f"{max(np.median([view.metres_per_pixel for view in views]), finest):.2g}")
     west, south = np.floor(footprints.min(axis=(0, 1)) / pixel).tolist()
@@ -65,7 +65,7 @@ def _tile(
         warped = np.atleast_3d(cv2.remap(pixels, xy, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
         seen = cv2.inRange(xy, (-0.5, -0.5), (pixels.shape[1] - 0.5, pixels.shape[0] - 0.5)) > 0
         seen &= np.isfinite(warped[..., 0])
-        share = np.exp(_enlarged(np.float32(scores[index] - reference).clip(-40, 20)))
+        share = np.exp(_enlarged((scores[index] - reference).astype(np.float32).clip(-40, 20)))
         share = (share * seen)[..., None]
         total = total + np.where(seen[..., None], warped, 0) * share
         weight += share

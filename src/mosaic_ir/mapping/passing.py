@@ -35,7 +35,7 @@ def join_raised(passing: Sequence[Thing], fewest: int) -> tuple[list[Thing], lis
             free[members] = left[members] = False
             share = np.vdot(closing[members], flown[members]).real / np.vdot(closing[members], closing[members]).real
             joined.append(Thing([each for index in members for each in passing[index].sightings], nearer=float(share)))
-    return joined, [passing[index] for index in np.flatnonzero(left)]
+    return joined, [passing[index] for index in np.flatnonzero(left).tolist()]
 
 
 def join_walks(passing: Sequence[Thing]) -> tuple[list[Thing], list[Thing]]:

@@ -74,7 +74,7 @@ def _group_sizes(count: int, links: Sequence[Link]) -> np.ndarray:
 def _sound(adjustment: Adjustment, links: Sequence[Link]) -> list[Link]:
     """The links that the others bear out."""
     misfits, count = adjustment.misfits(links), len(adjustment.poses)
-    limit = np.clip(4 * np.median(misfits), *(share * adjustment.lens.half_diagonal for share in (0.01, 0.04)))
+    limit = np.clip(4 * np.median(misfits), 0.01 * adjustment.lens.half_diagonal, 0.04 * adjustment.lens.half_diagonal)
     links = [link for link, misfit in zip(links, misfits, strict=True) if misfit < limit]
     sizes = _group_sizes(count, links)
     return [link for link in links if sizes[link.frames[0]] >= min(FEWEST_JOINED, count)]

@@ -54,7 +54,8 @@ def strips(count: int, length: int, step: float = 7.0, spacing: float = 10.0) ->
 def meadow(points: np.ndarray) -> np.ndarray:
     """About 20 degrees, with texture at every scale. Its layers have different periods, so no place repeats."""
     layers = (
-        strength * cv2.remap(_noise(), np.float32(points / grain % 512), None, cv2.INTER_CUBIC, None, cv2.BORDER_WRAP)
+        strength
+        * cv2.remap(_noise(), (points / grain % 512).astype("f4"), None, cv2.INTER_CUBIC, None, cv2.BORDER_WRAP)
         for grain, strength in ((0.31, 0.2), (0.73, 0.3), (2.9, 0.3), (11.3, 0.4))
     )
     return 20 + sum(layers, np.zeros(points.shape[:2], np.float32))
@@ -87,14 +88,12 @@ class Drone:
 
     def to_degrees(self, points: ArrayLike) -> np.ndarray:
         east, north = np.reshape(points, (-1, 2)).T
-        start = (np.full(len(east), each) for each in self.origin)
-        found = _EARTH.fwd(*map(list, (*start, np.degrees(np.arctan2(east, north)), np.hypot(east, north))))
-        return np.column_stack(found[:2])
+        ways = zip(np.degrees(np.arctan2(east, north)), np.hypot(east, north), strict=True)
+        return np.array([_EARTH.fwd(*self.origin, *way)[:2] for way in ways])
 
     def to_metres(self, longitude_latitude: ArrayLike) -> np.ndarray:
         ends = np.reshape(longitude_latitude, (-1, 2))
-        start = (np.full(len(ends), each) for each in self.origin)
-        bearing, _, distance = map(np.array, _EARTH.inv(*map(list, (*start, *ends.T))))
+        bearing, _, distance = np.transpose([_EARTH.inv(*self.origin, *end) for end in ends])
         return distance[:, None] * np.column_stack([np.sin(np.radians(bearing)), np.cos(np.radians(bearing))])
 
     def fly(self, folder: Path, poses: Sequence[Pose], ground: Ground | Sequence[Ground] = meadow) -> list[Path]:

@@ -101,7 +101,7 @@ def _plan(site: Site, pins: Sequence[Pin], sightings: Sequence[Sighting]) -> lis
     views = [site.views[sightings[pin.finding.best].frame] for pin in pins]
     zone = views[0].zone
     cameras = zone.to_metres([view.zone.to_degrees(view.nadir) for view in views])
-    places = np.vstack([cameras, zone.to_metres([pin.finding.place for pin in pins])])
+    places = np.vstack([cameras, zone.to_metres(np.array([pin.finding.place for pin in pins]))])
     width, depth = np.ptp(places, axis=0)
     if not max(width, depth) < WIDEST_PLAN:
         return []
@@ -118,7 +118,7 @@ def _on(grid: Grid, ground: Sequence[Point] | np.ndarray) -> list[Point]:
 
 
 def _pins(grid: Grid, zone: Zone, pins: Sequence[Pin], sightings: Sequence[Sighting]) -> list[MapPin]:
-    places = _on(grid, zone.to_metres([pin.finding.place for pin in pins]))
+    places = _on(grid, zone.to_metres(np.array([pin.finding.place for pin in pins])))
     return [
         MapPin(pin.number, sightings[pin.finding.best].kind, (x, y), pin.label, pin.href)
         for pin, (x, y) in zip(pins, places, strict=True)
