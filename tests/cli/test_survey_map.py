@@ -88,3 +88,12 @@ def test_a_users_text_stays_text_in_kml(tmp_path):
     tree = ElementTree.parse(tmp_path / "a.kml")
     assert tree.findtext(".//{*}description") == "&lt;b&gt;&amp;\N{REPLACEMENT CHARACTER}"
     assert tree.findtext(".//{*}value") == "屋根 ]]>"
+
+
+def test_a_models_people_get_one_place_each(mosaic, warm_model, tmp_path):
+    DRONE.fly(tmp_path / "card", strips(1, 4), with_spots(meadow, [(2, 10)], radius=0.6))
+    assert mosaic("survey", tmp_path / "card", "-o", tmp_path / "out", "--model", "street").status == 0
+    features = json.loads((tmp_path / "out/findings.geojson").read_bytes())["features"]
+    (person,) = [each for each in features if each["properties"]["kind"] == "person"]
+    np.testing.assert_allclose(DRONE.to_metres(person["geometry"]["coordinates"]), [[2, 10]], atol=0.6)
+    assert person["properties"]["frames"] >= 3
