@@ -91,9 +91,9 @@ def test_a_users_text_stays_text_in_kml(tmp_path):
 
 
 def test_a_models_people_get_one_place_each(mosaic, warm_model, tmp_path):
-    DRONE.fly(tmp_path / "card", strips(1, 4), with_spots(meadow, [(2, 10)], radius=0.6))
+    DRONE.fly(tmp_path / "card", strips(1, 4, step=4), with_spots(meadow, [(2, 6)], radius=0.6))  # in every frame
     assert mosaic("survey", tmp_path / "card", "-o", tmp_path / "out", "--model", "street").status == 0
     features = json.loads((tmp_path / "out/findings.geojson").read_bytes())["features"]
     (person,) = [each for each in features if each["properties"]["kind"] == "person"]
-    np.testing.assert_allclose(DRONE.to_metres(person["geometry"]["coordinates"]), [[2, 10]], atol=0.6)
-    assert person["properties"]["frames"] >= 3
+    np.testing.assert_allclose(DRONE.to_metres(person["geometry"]["coordinates"]), [[2, 6]], atol=0.6)
+    assert person["properties"]["frames"] == 4
