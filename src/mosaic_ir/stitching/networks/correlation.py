@@ -32,13 +32,13 @@ def local_correlation(queries: Tensor, keys: Tensor, radius: int) -> Tensor:
     return volume.unflatten(3, (TILE, TILE)).transpose(2, 3).reshape(count, side * side, -1)
 
 
-def peaks(log_chances: Tensor) -> tuple[Tensor, Tensor]:
+def peaks(log_probabilities: Tensor) -> tuple[Tensor, Tensor]:
     """Each cell's best match (x, y) in its window, by a soft argmax around the peak, and the chance held there."""
-    side = math.isqrt(log_chances.shape[-1])
-    best = log_chances.max(-1, keepdim=True).indices
+    side = math.isqrt(log_probabilities.shape[-1])
+    best = log_probabilities.max(-1, keepdim=True).indices
     around = torch.arange(9, device=best.device)
     x, y = best % side + (around % 3 - 1), best // side + (around // 3 - 1)
     exists = (x >= 0) & (x < side) & (y >= 0) & (y < side)
-    chances = log_chances.gather(-1, (y * side + x) * exists).exp() * exists
+    chances = log_probabilities.gather(-1, (y * side + x) * exists).exp() * exists
     mass = chances.sum(-1)
     return torch.stack([(chances * x).sum(-1), (chances * y).sum(-1)], -1) / mass[..., None], mass

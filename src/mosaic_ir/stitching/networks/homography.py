@@ -25,7 +25,7 @@ class HomographyConfig(NetworkConfig):
 
 
 @dataclass(frozen=True)
-class Placement:
+class HomographyOutput:
     a_from_b: Tensor  # (N, 3, 3) in unit coordinates
     bands: list[list[Estimate]]  # by band, then by stage
 
@@ -78,11 +78,11 @@ class HomographyNetwork(StoredNetwork):
         self.bands = nn.ModuleList(BandNetwork(config) for _ in BANDS)
         self.merger = Merger(config.solver)
 
-    def forward(self, a: Tensor, b: Tensor) -> Placement:
+    def forward(self, a: Tensor, b: Tensor) -> HomographyOutput:
         """Views are (N, 2, SIDE, SIDE): luminance and thermal, from 0 to 1. A missing band is constant."""
         bands = [network(a[:, index], b[:, index]) for index, network in enumerate(self.bands)]
         with torch.autocast(a.device.type, enabled=False):
-            return Placement(self.merger(bands, bands_present(a, b)), bands)
+            return HomographyOutput(self.merger(bands, bands_present(a, b)), bands)
 
 
 def bands_present(a: Tensor, b: Tensor) -> Tensor:

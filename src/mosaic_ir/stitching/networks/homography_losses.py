@@ -32,14 +32,14 @@ def placement_loss(a_from_b: Tensor, truth: Tensor) -> Tensor:
     return (transforms.overlap_error(a_from_b, truth) / 0.02).log1p()
 
 
-def doubt_loss(estimate: Estimate, truth: Tensor) -> Tensor:
+def uncertainty_loss(estimate: Estimate, truth: Tensor) -> Tensor:
     error = transforms.overlap_error(estimate.a_from_b.detach(), truth).clamp(1e-3, 1)
     return functional.smooth_l1_loss(estimate.doubt, error.log(), reduction="none", beta=0.5)
 
 
 def matching_losses(estimate: Estimate, truth: Tensor) -> tuple[Tensor, Tensor]:
     """The cross-entropy of each cell's true match, and that of the trust in the match that it found."""
-    side, window = (math.isqrt(length) for length in estimate.log_chances.shape[1:])
+    side, window = (math.isqrt(length) for length in estimate.log_probabilities.shape[1:])
     points = transforms.cell_centres(side, truth.device)
     in_a = transforms.transform(truth, points)
     target = transforms.transform(torch.linalg.inv_ex(estimate.start).inverse, in_a).nan_to_num(9).clamp(-9, 9)
@@ -53,7 +53,7 @@ def matching_losses(estimate: Estimate, truth: Tensor) -> tuple[Tensor, Tensor]:
     right, down = place.frac().unbind(-1)
     index = (y * window + x)[..., None] + x.new_tensor([0, 1, window, window + 1])
     shares = torch.stack([(1 - right) * (1 - down), right * (1 - down), (1 - right) * down, right * down], -1)
-    surprise = -(estimate.log_chances.gather(-1, index) * shares).sum(-1)
+    surprise = -(estimate.log_probabilities.gather(-1, index) * shares).sum(-1)
     matching = (surprise * reachable).sum(1) / reachable.sum(1).clamp_min(0.15 * side**2)
 
     miss = (estimate.matches.detach() - target).square().sum(-1) * (side / 2) ** 2

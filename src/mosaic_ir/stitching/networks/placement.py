@@ -26,7 +26,8 @@ def propose(a: Pair, b: Pair, model: str | Path = "homography", device: str = "c
     """Place view b on view a. They may have any size, and one band or both. It answers even for unrelated views."""
     network = HomographyNetwork.shared(model, device)
     views = [
-        torch.tensor(shrunk(pair, (SIDE, SIDE)) / 255, device=network.device).permute(2, 0, 1)[None] for pair in (a, b)
+        torch.tensor(resized_bands(pair, (SIDE, SIDE)) / 255, device=network.device).permute(2, 0, 1)[None]
+        for pair in (a, b)
     ]
     present = bands_present(*views)[0].tolist()
     placement = network(*views)
@@ -40,7 +41,7 @@ def propose(a: Pair, b: Pair, model: str | Path = "homography", device: str = "c
     return Proposal(in_pixels(placement.a_from_b), bands)
 
 
-def shrunk(pair: Pair, size_hw: SizeHW, colour: bool = False) -> np.ndarray:
+def resized_bands(pair: Pair, size_hw: SizeHW, colour: bool = False) -> np.ndarray:
     """Luminance or RGB, then thermal grey, as (H, W, C) float32 from 0 to 255. A missing band is zero."""
     pair = pair.aligned()
     visible: np.ndarray = np.zeros((*size_hw, 3), np.float32)

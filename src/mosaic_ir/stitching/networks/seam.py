@@ -9,10 +9,9 @@ import numpy as np
 import torch
 
 from mosaic_ir.stitching.networks.reconstruction import Layers, ReconstructionNetwork
+from mosaic_ir.stitching.painting.tiles import Window
 
 CONTEXT = 0.12  # how far the network looks past the overlap, as a share of its size
-
-Window = tuple[slice, slice]
 
 
 def reconstruct(

@@ -25,7 +25,7 @@ class Estimate:
     doubt: Tensor  # (N,) the logarithm of the error that the stage expects of itself
     # The rest is what the losses supervise.
     start: Tensor  # (N, 3, 3) the a_from_b that the stage began with
-    log_chances: Tensor  # (N, cells, K * K)
+    log_probabilities: Tensor  # (N, cells, K * K)
     origins: Tensor  # (cells, 2) where each cell's window begins, in cells
     matches: Tensor  # (N, cells, 2) in the warped view
     trust: Tensor  # (N, cells) logits
@@ -61,8 +61,8 @@ class Stage(nn.Module):
         else:
             warped, seen = transforms.warp(a, start.detach())
             volume, origins = local_correlation(b, warped, self.radius), cells - self.radius
-        log_chances = (volume * self.log_sharpness.exp()).log_softmax(-1)
-        places, mass = peaks(log_chances)
+        log_probabilities = (volume * self.log_sharpness.exp()).log_softmax(-1)
+        places, mass = peaks(log_probabilities)
         matches = (origins + places + 0.5) * (2 / self.side) - 1
         if self.solver == "fit":
             seen = seen.flatten(1).float()
@@ -77,7 +77,7 @@ class Stage(nn.Module):
             answer = self.connected(pooled.flatten(1))
             a_from_b = transforms.from_corner_offsets(transforms.corner_offsets(start) + answer[:, :8] / self.side)
             doubt, trust = answer[:, 8], torch.zeros_like(mass)
-        return Estimate(a_from_b, doubt - 3, start.detach(), log_chances, origins, matches, trust)
+        return Estimate(a_from_b, doubt - 3, start.detach(), log_probabilities, origins, matches, trust)
 
     def _as_maps(self, values: Tensor) -> Tensor:
         return values.unflatten(1, (self.side, self.side)).permute(0, 3, 1, 2)

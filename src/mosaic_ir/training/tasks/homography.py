@@ -20,7 +20,7 @@ from mosaic_ir.stitching.networks.homography import (
     SIDE,
     HomographyConfig,
     HomographyNetwork,
-    Placement,
+    HomographyOutput,
     bands_present,
 )
 from mosaic_ir.stitching.networks.transforms import overlap_error
@@ -43,7 +43,9 @@ class HomographySettings(Recipe):
     placement_weight: NonNegativeFloat = 0.0
 
 
-def homography_losses(placement: Placement, a: Tensor, b: Tensor, batch: Batch, recipe: HomographySettings) -> Batch:
+def homography_losses(
+    placement: HomographyOutput, a: Tensor, b: Tensor, batch: Batch, recipe: HomographySettings
+) -> Batch:
     present, truth = bands_present(a, b), batch["a_from_b"]
     terms: dict[str, list[Tensor]] = {"overlap": [], "matching": [], "trust": [], "placement": [], "doubt": []}
     for band, estimates in enumerate(placement.bands):
@@ -55,7 +57,7 @@ def homography_losses(placement: Placement, a: Tensor, b: Tensor, batch: Batch, 
                 overlap = losses.overlap_loss(pictures[0], pictures[1], a_from_b)
                 terms["overlap"].append(recipe.overlap_weight * weight * overlap * present[:, band])
         for estimate in estimates:
-            terms["doubt"].append(0.1 * losses.doubt_loss(estimate, truth) * known)
+            terms["doubt"].append(0.1 * losses.uncertainty_loss(estimate, truth) * known)
             terms["placement"].append(recipe.placement_weight * losses.placement_loss(estimate.a_from_b, truth) * known)
             if recipe.matching_weight:
                 matching, trust = losses.matching_losses(estimate, truth)
@@ -66,7 +68,7 @@ def homography_losses(placement: Placement, a: Tensor, b: Tensor, batch: Batch, 
     return {name: torch.stack(values).sum(0).mean() for name, values in terms.items() if values}
 
 
-def placement_scores(placements: Sequence[Placement], truth: Tensor) -> dict[str, float]:
+def placement_scores(placements: Sequence[HomographyOutput], truth: Tensor) -> dict[str, float]:
     """The percentage of views placed near the truth, by the merger and by each band alone."""
     answers = {"merged": [placement.a_from_b for placement in placements]}
     answers |= {band: [each.bands[index][-1].a_from_b for each in placements] for index, band in enumerate(BANDS)}

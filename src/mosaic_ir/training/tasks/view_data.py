@@ -17,7 +17,7 @@ from mosaic_ir.geometry import SizeHW
 from mosaic_ir.sources import Inputs, open_source
 from mosaic_ir.sources.listing import list_files
 from mosaic_ir.sources.pairing import THERMAL_NAMES, VISIBLE_NAMES, find_pairs
-from mosaic_ir.stitching.networks.placement import shrunk, unit_from_pixels
+from mosaic_ir.stitching.networks.placement import resized_bands, unit_from_pixels
 from mosaic_ir.training.task import Batch, Task
 
 HELD_OUT = 0.1
@@ -84,7 +84,7 @@ class ViewData:
         for pair in open_source(Inputs(folder)).pairs():
             if isinstance(pair, Problem):
                 raise MosaicError(f"{folder}: {pair.name}: {pair.reason}")
-            pictures.append(shrunk(pair, size_hw, self.colour))
+            pictures.append(resized_bands(pair, size_hw, self.colour))
         views = Views(pictures[0], pictures[1], None)
         if len(self._kept) * 2 * views.a.nbytes < KEPT_BYTES:
             self._kept[folder] = views
