@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -48,7 +47,10 @@ def arrange(
     stretch = _stretch(chained)
     if len(links) == 1 and stretch < MILD_STRETCH and projection != "cylinder":
         return _framed(chained, lens)
-    on_plane = partial(_on_plane, prior=prior)
+
+    def on_plane(tree: Tree, links: Links, sizes: Sizes) -> Surface | None:
+        return _on_plane(tree, links, sizes, prior)
+
     both = [on_plane, _on_cylinder] if np.isfinite(stretch) or prior else [_on_cylinder, on_plane]
     options: list[list[Placement]] = []
     for attempt in {"auto": both, "plane": [on_plane], "cylinder": [_on_cylinder]}[projection]:

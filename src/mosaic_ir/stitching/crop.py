@@ -19,7 +19,7 @@ def cropped(layout: Layout, pictures: Pictures) -> Layout:
         tile = cut_tile(placement, layout.size_hw, layout.size_hw)
         for canvas, band in zip(full, pictures.bands, strict=True):
             canvas[tile.window] |= tile.cover(_closed(band.valid[number]))
-    if not (in_all := full.all(axis=0)).any():
+    if not (in_all := np.logical_and.reduce(full)).any():
         raise MosaicError("no part of the panorama has both bands, so there is nothing to crop to. Leave out --crop.")
     return layout.cropped(largest_rectangle(in_all))
 

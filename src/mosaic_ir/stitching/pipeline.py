@@ -85,11 +85,9 @@ def fused_picture(
     painting: Painting, levels: Levels, model: str | Path | None = None, device: str = "auto"
 ) -> np.ndarray:
     """Where one band has no data, the other shows. Measured values alone are only scaled, so they keep their order."""
-    rgb, heat = painting.rgb, painting.heat
-    if rgb is None and painting.measured is not None:
+    if painting.rgb is None and painting.measured is not None:
         return fusion.fuse(Pair(None, to_display(painting.measured, levels)))
-    thermal = heat and Thermal(heat.values())
-    pair = Pair(rgb and rgb.picture, thermal, covered=rgb and rgb.sources > 0)
+    pair = painting.pair(Thermal(painting.heat.values()) if painting.heat else None)
     return fusion.fuse(pair, model=model, device=device)
 
 
@@ -138,13 +136,12 @@ def _panorama(layout: Layout, pictures: Pictures, crop: bool, networks: Networks
         from mosaic_ir.stitching.painting.learned import reconstruct_seams
 
         reconstruct_seams(painting, layout, pictures, networks.reconstruction, device)
-    rgb, heat, measured = painting.rgb, painting.heat, painting.measured
+    heat, measured = painting.heat, painting.measured
     if heat and measured is not None:
         restored = restore_hot_spots(measured, heat.sources, layout, views, pictures.levels[1] - pictures.levels[0])
         heat.picture[restored] = to_display(measured[restored], pictures.levels)
-    thermal = heat and _thermal(heat.values() if measured is None else measured, views)
-    pair = Pair(rgb and rgb.picture, thermal, name="panorama", covered=rgb and rgb.sources > 0)
-    fused = fused_picture(painting, pictures.levels, networks and networks.fusion, device)
+    pair = painting.pair(_thermal(heat.values() if measured is None else measured, views) if heat else None)
+    fused = fused_picture(painting, pictures.levels, networks.fusion if networks else None, device)
     numbers = np.array([0, *(placement.index + 1 for placement in layout.placements)], np.uint16)
     return Panorama(pair, fused, pair.valid, numbers[painting.sources], layout)
 

@@ -51,7 +51,7 @@ class BandNetwork(nn.Module):
 
 
 class Merger(nn.Module):
-    """Two fully connected layers on both bands' corner offsets. Their doubts let it notice a band that is blind."""
+    """Two fully connected layers on both bands' corner offsets. Their predicted errors reveal a blind band."""
 
     def __init__(self, solver: Solver) -> None:
         super().__init__()
@@ -60,11 +60,11 @@ class Merger(nn.Module):
 
     def forward(self, bands: list[list[Estimate]], present: Tensor) -> Tensor:
         rgb, thermal = (corner_offsets(stages[-1].a_from_b) for stages in bands)
-        doubts = torch.stack([stage.doubt for stages in bands for stage in stages], 1).detach()
+        log_errors = torch.stack([stage.log_error for stages in bands for stage in stages], 1).detach()
         apart = ((rgb - thermal).abs().mean(1, keepdim=True) + 1e-3).log()
-        answer = self.layers(torch.cat([rgb.tanh(), thermal.tanh(), doubts / 2 + 2, apart / 2 + 1], 1).detach())
+        answer = self.layers(torch.cat([rgb.tanh(), thermal.tanh(), log_errors / 2 + 2, apart / 2 + 1], 1).detach())
         if self.solver == "fit":  # a correction to weighting by inverse variance
-            merged = rgb.lerp(thermal, (2 * (doubts[:, 2:3] - doubts[:, 5:6]) + answer).sigmoid())
+            merged = rgb.lerp(thermal, (2 * (log_errors[:, 2:3] - log_errors[:, 5:6]) + answer).sigmoid())
         else:
             merged = (rgb + thermal) / 2 + answer / 16
         return from_corner_offsets(merged.where(present[:, :1], thermal).where(present[:, 1:], rgb))

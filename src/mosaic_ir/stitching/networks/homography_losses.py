@@ -34,7 +34,7 @@ def placement_loss(a_from_b: Tensor, truth: Tensor) -> Tensor:
 
 def uncertainty_loss(estimate: Estimate, truth: Tensor) -> Tensor:
     error = transforms.overlap_error(estimate.a_from_b.detach(), truth).clamp(1e-3, 1)
-    return functional.smooth_l1_loss(estimate.doubt, error.log(), reduction="none", beta=0.5)
+    return functional.smooth_l1_loss(estimate.log_error, error.log(), reduction="none", beta=0.5)
 
 
 def matching_losses(estimate: Estimate, truth: Tensor) -> tuple[Tensor, Tensor]:

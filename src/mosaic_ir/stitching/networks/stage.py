@@ -22,7 +22,7 @@ CUES = 7
 @dataclass(frozen=True)
 class Estimate:
     a_from_b: Tensor  # (N, 3, 3)
-    doubt: Tensor  # (N,) the logarithm of the error that the stage expects of itself
+    log_error: Tensor  # (N,) the logarithm of the error that the stage expects of itself
     # The rest is what the losses supervise.
     start: Tensor  # (N, 3, 3) the a_from_b that the stage began with
     log_probabilities: Tensor  # (N, cells, K * K)
@@ -71,13 +71,13 @@ class Stage(nn.Module):
             change, weights = self._fit(points, matches, trust.sigmoid() * seen)
             a_from_b = start.detach() @ change
             a_from_b = a_from_b / a_from_b[:, 2:, 2:].clamp_min(0.05)
-            doubt = self.connected(_summary(cues, weights.detach(), trust.detach().sigmoid() * seen, seen))[:, 0]
+            log_error = self.connected(_summary(cues, weights.detach(), trust.detach().sigmoid() * seen, seen))[:, 0]
         else:
             pooled = functional.adaptive_avg_pool2d(self.convolutions(self._as_maps(volume)).relu(), 8)
             answer = self.connected(pooled.flatten(1))
             a_from_b = transforms.from_corner_offsets(transforms.corner_offsets(start) + answer[:, :8] / self.side)
-            doubt, trust = answer[:, 8], torch.zeros_like(mass)
-        return Estimate(a_from_b, doubt - 3, start.detach(), log_probabilities, origins, matches, trust)
+            log_error, trust = answer[:, 8], torch.zeros_like(mass)
+        return Estimate(a_from_b, log_error - 3, start.detach(), log_probabilities, origins, matches, trust)
 
     def _as_maps(self, values: Tensor) -> Tensor:
         return values.unflatten(1, (self.side, self.side)).permute(0, 3, 1, 2)

@@ -30,4 +30,5 @@ def seen_elsewhere(thing: np.ndarray, behind: float, heat: np.ndarray, zone: np.
 def within_reach(left: int, top: int, size_hw: SizeHW, grid_hw: SizeHW) -> Window:
     """Where the thing in this box may have gone."""
     reach = REACH * max(size_hw)
-    return window_around(np.add([[-reach, -reach], np.add(size_hw[::-1], reach)], (left, top)), grid_hw)
+    ends = [[left - reach, top - reach], [left + size_hw[1] + reach, top + size_hw[0] + reach]]
+    return window_around(np.array(ends), grid_hw)

@@ -9,9 +9,11 @@ import cv2
 import numpy as np
 
 from mosaic_ir.geometry import SizeHW, project, resizing, translation
+from mosaic_ir.pair import Pair
 from mosaic_ir.stitching.layout import Layout
 from mosaic_ir.stitching.painting.pictures import Pictures
 from mosaic_ir.stitching.painting.tiles import Tile, cut_tile, window_around
+from mosaic_ir.thermal import Thermal
 
 FEATHER = 0.8  # in pixels of the seams' map
 REACH = 4  # of a view past its seam, in the same pixels
@@ -46,6 +48,12 @@ class Painting:
     def sources(self) -> np.ndarray:
         """The thermal band's, if there is one."""
         return [band.sources for band in (self.rgb, self.heat) if band][-1]
+
+    def pair(self, thermal: Thermal | None) -> Pair:
+        """The visible band with this thermal one."""
+        if self.rgb is None:
+            return Pair(None, thermal, name="panorama")
+        return Pair(self.rgb.picture, thermal, name="panorama", covered=self.rgb.sources > 0)
 
 
 def plan_layers(layout: Layout, pictures: Pictures) -> Iterator[list[BlendLayer]]:

@@ -51,9 +51,10 @@ class Evidence:
         if self.patterns:
             greys = [grey - pattern for grey, pattern in zip(greys, self.patterns, strict=True)]
         levels = [list(level) for level in zip(*map(_pyramid, greys), strict=True)]
-        for level in levels if self.lens else ():
-            source_xy = self.lens.recorded(pixel_grid(level[0].shape), level[0].shape).astype(np.float32)
-            level[:] = [cv2.remap(band, source_xy, None, cv2.INTER_CUBIC) for band in level]
+        if self.lens:
+            for level in levels:
+                source_xy = self.lens.recorded(pixel_grid(level[0].shape), level[0].shape).astype(np.float32)
+                level[:] = [cv2.remap(band, source_xy, None, cv2.INTER_CUBIC) for band in level]
         return levels
 
     @cached_property

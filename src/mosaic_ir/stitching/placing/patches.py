@@ -35,9 +35,9 @@ def search(
         voters[shifts][: places[0], : places[1]] += 1
     votes = cv2.GaussianBlur(votes / np.sqrt(voters + 0.1 * rows * columns), (0, 0), 1)
     if near:
-        y, x = np.ogrid[: len(votes), : votes.shape[1]]
+        down, across = np.ogrid[: len(votes), : votes.shape[1]]
         (a_height, a_width), half_side = a.levels[2][0].shape, max(a.size_hw) / 8
-        shifts_xy = (x - (width + a_width) / 2 + 1j * (y - (height + a_height) / 2)) / half_side
+        shifts_xy = (across - (width + a_width) / 2 + 1j * (down - (height + a_height) / 2)) / half_side
         votes[np.abs(shifts_xy - near.shift) > near.tolerance] = 0
     quarter = level_from_working(2)
     for _ in range(count):
