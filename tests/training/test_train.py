@@ -171,7 +171,7 @@ def test_training_never_rewrites_the_users_recipe(mosaic, streets, tmp_path):
     mine = BUNDLED["tiny"].read_text() + "# my notes\n"
     (recipe := tmp_path / "recipe.yaml").write_text(mine)
     train = ["train", recipe, "--data", streets / "train", *settings("steps=1"), "-o", tmp_path]
-    for flag in ("--overwrite", "--resume", "--overwrite"):
+    for flag in ("--resume", "--resume", "--overwrite"):
         assert mosaic(*train, flag).status == 0
         assert recipe.read_text() == mine
     assert read_recipe(str(tmp_path / "recipe-used.yaml")).steps == 1

@@ -12,7 +12,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from mosaic_ir.errors import MosaicError
 
-P, R = ParamSpec("P"), TypeVar("R")
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 def checked(function: Callable[P, R]) -> Callable[P, R]:

@@ -51,7 +51,7 @@ def _as_pair(frame: object) -> Pair:
         return frame
     files = frame if isinstance(frame, tuple | list) and len(frame) == 2 else [frame]
     if all(isinstance(file, str | os.PathLike) for file in files):
-        return read_pair(*files)  # type: ignore[arg-type]
+        return read_pair(*files)
     raise MosaicError(
         f"a model takes a Pair, a file, or (visible, thermal) files, not {type(frame).__name__}. "
         "Wrap arrays as Pair(rgb, thermal), with None for a missing band."

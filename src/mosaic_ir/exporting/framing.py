@@ -21,7 +21,7 @@ FRAME = ["height", "width"]
 def framed(network: onnx.ModelProto, contract: Contract) -> onnx.ModelProto:
     """From recorded frames to boxes, a mask and saliency in their pixels."""
     inner, graph = onnx.compose.add_prefix_graph(network.graph, INNER), Graph()
-    rgb = Symbol(graph, "rgb", np.zeros((1, 1, 3), np.uint8))
+    rgb: Any = Symbol(graph, "rgb", np.zeros((1, 1, 3), np.uint8))
     thermal: Any = Symbol(graph, "thermal", np.zeros((1, 1), np.float32))
     frame_hw = thermal.shape
     view_hw = _fitted(frame_hw, contract)
@@ -83,14 +83,14 @@ def _as_planes(image: Any) -> Symbol:
 
 
 # The two steps of the scaling that OpenCV does for arrays.
-@scaling.resized.register
-def _resized(image: Symbol, size_hw: Symbol) -> Symbol:
+@scaling.resized.register(Symbol)
+def _resized(image: Any, size_hw: Symbol) -> Any:
     added = [0] if image.ndim == 3 else [0, 3]
     batch = image.astype(np.float32).then("Unsqueeze", added)
     result = batch.then("Resize", None, None, size_hw, mode="linear", antialias=1, axes=[1, 2]).then("Squeeze", added)
     return result.then("Round").astype(np.uint8) if image.dtype == np.uint8 else result
 
 
-@scaling.looked_up.register
-def _looked_up(image: Symbol, table: object) -> Symbol:
+@scaling.looked_up.register(Symbol)
+def _looked_up(image: Any, table: object) -> Any:
     return image.graph.add("Gather", [table, image.astype(np.int32)], image.example.astype(np.float32))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -48,8 +49,9 @@ class PlanarSampling(nn.Module):
     def __init__(self, sampling: CorrelationSampling) -> None:
         super().__init__()
         self.sampling = sampling
+        describer: Any
         for describer in (sampling.rgb, sampling.thermal):
-            describer[0], describer[1][0] = nn.Identity(), _with_pooling(describer[1][0])  # type: ignore[index]
+            describer[0], describer[1][0] = nn.Identity(), _with_pooling(describer[1][0])
 
     def forward(self, bands: Tensor) -> tuple[Tensor, Tensor]:
         offsets = self.sampling.offsets(bands)
@@ -90,7 +92,7 @@ class JointFusion(nn.Module):
 
     def __init__(self, fusion: PerceptionFusion) -> None:
         super().__init__()
-        blocks: list = list(fusion.blocks)
+        blocks: list[Any] = list(fusion.blocks)
         self.convs = nn.ModuleList(map(_mixed, fusion.rgb, fusion.thermal, blocks))
         first, last = (_side_by_side([block.excite[index] for block in blocks]) for index in (0, 2))
         self.excite = nn.Sequential(first, nn.ReLU(), last)
@@ -110,11 +112,11 @@ class JointFusion(nn.Module):
         return (x * (by_max + by_mean + self.bias).sigmoid()[:, :, None]).flatten(1, 2)
 
 
-def _mixed(rgb: nn.Conv2d, thermal: nn.Conv2d, block: nn.Module) -> nn.Conv2d:
+def _mixed(rgb: Any, thermal: Any, block: Any) -> nn.Conv2d:
     conv = nn.Conv2d(2 * rgb.in_channels, rgb.out_channels, rgb.kernel_size[0], padding=rgb.padding[0], bias=False)
-    mix = block.get_parameter("mix")[..., None, None, None]
+    mix = block.mix[..., None, None, None]
     conv.weight.copy_(torch.cat([rgb.weight * mix[0], thermal.weight * mix[1]], 1))
-    return fuse_conv_bn_eval(conv.eval(), block.get_submodule("norm"))  # type: ignore[arg-type]
+    return fuse_conv_bn_eval(conv.eval(), block.norm)
 
 
 def _side_by_side(layers: list[nn.Linear]) -> nn.Linear:

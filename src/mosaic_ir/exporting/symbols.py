@@ -58,7 +58,7 @@ class Symbol(NDArrayOperatorsMixin):
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any) -> Symbol:
         if ufunc is np.isfinite:
-            return np.less(abs(self), np.inf)  # type: ignore[return-value]
+            return np.less(abs(self), np.inf)
         examples = [each.example if isinstance(each, Symbol) else each for each in inputs]
         with np.errstate(all="ignore"):
             result = ufunc(*examples)

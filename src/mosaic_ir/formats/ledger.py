@@ -25,7 +25,7 @@ class Ledger:
             self._note(*entry)
 
     def add(self, name: str, content: Path | None) -> None:
-        entry = name, content and fingerprint(content)
+        entry = name, fingerprint(content) if content else None
         with self._list.open("a", encoding="ascii") as file:
             # A line starts with its break, so that it never joins one that a kill cut short.
             file.writelines(f"\n{json.dumps(each)}" for each in (*self._unlisted, entry))

@@ -48,7 +48,7 @@ def train(
     with output_folder(out, [*data, *named], overwrite=overwrite, resume=True) as folder:
         going_on = resume and state.exists()
         if not going_on:
-            processes.on_first(lambda: _start_afresh(folder))
+            processes.on_first(lambda: _start_afresh(folder, resume))
         task = build_task(recipe, data)
         if edit:
             edit(task)
@@ -79,15 +79,14 @@ def dry_run(recipe: Recipe, data: Sequence[Path], out: Path) -> None:
     print(f"wrote {out / 'batch.jpg'}")
 
 
-def _start_afresh(folder: OutputFolder) -> None:
+def _start_afresh(folder: OutputFolder, resume: bool) -> None:
     out = folder.path
     if (out / RESUME_FILE).exists() and not folder.overwrite:
         raise MosaicError(f"{out} holds an earlier run. Add --resume to go on or --overwrite to start again.")
     if any(out.glob("[!.]*.safetensors")) and not folder.overwrite:
         raise MosaicError(f"{out} holds a model, but no run to go on with. Choose another -o, or add --overwrite.")
-    # A run that was stopped before its first checkpoint left only its recipe and its log.
-    folder.overwrite |= {name.partition("/")[0] for name in folder.ledger.files} == {RECIPE_FILE, "events"}
-    folder.start_afresh()
+    if folder.overwrite or not resume:  # a job that always says --resume also starts, and then removes nothing
+        folder.start_afresh()
 
 
 def _prepare(folder: OutputFolder, run: Run, going_on: bool, recipe_file: Path | None) -> None:
@@ -101,6 +100,8 @@ def _prepare(folder: OutputFolder, run: Run, going_on: bool, recipe_file: Path |
             folder.spared.add(recipe_file.resolve().relative_to(out.resolve()).as_posix())
         for path in results:  # so that no other run's model or state passes for this one's
             folder.vacate(path)
-        users_own = (out / RECIPE_FILE).exists()
+        users_own = (out / RECIPE_FILE).exists() and (
+            RECIPE_FILE in folder.spared or not folder.ledger.vouches_for(RECIPE_FILE)
+        )
         write_bytes(out / ("recipe-used.yaml" if users_own else RECIPE_FILE), dump_recipe(run.recipe))
     print(*run.task.describe(), sep="\n")

@@ -6,6 +6,7 @@ import gc
 import math
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +75,7 @@ class Run:
             with network.no_sync() if self._group is not None and batch is not batches[-1] else nullcontext():
                 with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
                     losses: dict[str, Tensor] = network(batch)
-                torch.autograd.backward(sum(losses.values()) / len(batches))
+                (reduce(torch.add, losses.values()) / len(batches)).backward()
         if self.recipe.clip:
             nn.utils.clip_grad_norm_(self.task.parameters(), self.recipe.clip, foreach=True)
         self.state.advance(self.recipe.rate_at(step, self.steps))

@@ -56,6 +56,11 @@ def dump_recipe(recipe: Recipe) -> bytes:
 def _parse(text: bytes | str, source: str) -> Any:
     try:
         return yaml.load(text, _Loader)
+    except yaml.reader.ReaderError:
+        raise MosaicError(f"{source} is no text in UTF-8. Save it in that encoding.") from None
+    except yaml.MarkedYAMLError as error:
+        place = f", line {error.problem_mark.line + 1}," if error.problem_mark else ""
+        raise MosaicError(f"{source}{place} is not valid YAML: {error.problem}.") from None
     except yaml.YAMLError as error:
         raise MosaicError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from None
 
