@@ -83,7 +83,7 @@ def _as_planes(image: Any) -> Symbol:
 
 
 # The two steps of the scaling that OpenCV does for arrays.
-@scaling.resized.register(Symbol)
+@scaling.resized.register(Symbol)  # type: ignore[misc]
 def _resized(image: Any, size_hw: Symbol) -> Any:
     added = [0] if image.ndim == 3 else [0, 3]
     batch = image.astype(np.float32).then("Unsqueeze", added)
@@ -91,6 +91,6 @@ def _resized(image: Any, size_hw: Symbol) -> Any:
     return result.then("Round").astype(np.uint8) if image.dtype == np.uint8 else result
 
 
-@scaling.looked_up.register(Symbol)
+@scaling.looked_up.register(Symbol)  # type: ignore[misc]
 def _looked_up(image: Any, table: object) -> Any:
     return image.graph.add("Gather", [table, image.astype(np.int32)], image.example.astype(np.float32))
