@@ -83,14 +83,14 @@ def _as_planes(image: Any) -> Symbol:
 
 
 # The two steps of the scaling that OpenCV does for arrays.
-@scaling.resized.register(Symbol)  # type: ignore[misc]
-def _resized(image: Any, size_hw: Symbol) -> Any:
+@scaling.resized.register(Symbol)
+def _resized(image: Any, size_hw: Symbol) -> Any:  # type: ignore[misc]
     added = [0] if image.ndim == 3 else [0, 3]
     batch = image.astype(np.float32).then("Unsqueeze", added)
     result = batch.then("Resize", None, None, size_hw, mode="linear", antialias=1, axes=[1, 2]).then("Squeeze", added)
     return result.then("Round").astype(np.uint8) if image.dtype == np.uint8 else result
 
 
-@scaling.looked_up.register(Symbol)  # type: ignore[misc]
-def _looked_up(image: Any, table: object) -> Any:
+@scaling.looked_up.register(Symbol)
+def _looked_up(image: Any, table: object) -> Any:  # type: ignore[misc]
     return image.graph.add("Gather", [table, image.astype(np.int32)], image.example.astype(np.float32))
