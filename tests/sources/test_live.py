@@ -13,7 +13,7 @@ from mosaic_ir.geometry import resizing
 from mosaic_ir.sources import Inputs
 from mosaic_ir.sources.live.address import hide_passwords, is_live, shown, url_of
 from mosaic_ir.sources.live.source import LiveSource, Outage
-from tests.watching import record, web_camera, yard
+from tests.watching import coloured, record, web_camera, yard
 
 
 @pytest.mark.parametrize(
@@ -111,6 +111,25 @@ def test_a_file_plays_beside_a_camera_that_serves_single_pictures(tmp_path):
         pairs = list(mosaic_ir.read_pairs(rgb=tmp_path / "vi.webm", ir=f"http://{host}/now.jpg", rig="none"))
     assert pairs[-1].time > 0.5
     assert any(pair.thermal and pair.rgb is not None for pair in pairs)
+
+
+def test_one_stream_with_both_bands_side_by_side():
+    frame = np.hstack([coloured(yard(50))[..., ::-1], np.dstack([yard(90)] * 3)])
+    with web_camera(lambda *_: frame) as host:
+        pair = next(mosaic_ir.read_pairs(f"http://{host}/both", side_by_side=True, rig="none"))
+    assert pair.size_hw == (120, 160)
+    assert pair.rgb[72, 55, 0] > 200 > pair.thermal.values[72, 55]
+
+
+def test_a_camera_that_changes_its_resolution_is_scaled_back_unless_the_view_differs():
+    served = [yard(50)]
+    with web_camera(lambda *_: served[-1]) as host, mosaic_ir.read_pairs(ir=f"http://{host}/now.jpg") as pairs:
+        next(pairs)
+        served.append(yard(90)[::2, ::2])
+        assert next(pair for pair in islice(pairs, 200) if pair.thermal.values[72, 95] > 200).size_hw == (120, 160)
+        served.append(yard()[:60])
+        with pytest.raises(MosaicError, match="160x120 to 160x60"):
+            list(islice(pairs, 200))
 
 
 def test_16_bit_counts_come_through_an_address_whole(tmp_path):
