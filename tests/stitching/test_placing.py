@@ -111,6 +111,20 @@ def test_motion_is_the_derivative_of_projection(seed):
     np.testing.assert_allclose(homography.point_jacobian(changes, matrix, points), slow, atol=1e-3)
 
 
+@pytest.mark.parametrize(("count", "false", "strength"), [(3, (0, 2), 150), (5, (1, 2), 500)])
+def test_a_false_link_yields_to_a_better_path_or_to_several_links(count, false, strength):
+    points = np.random.default_rng(0).uniform(0, 100, (30, 2))
+    links = {
+        (a, b): Link(translation(60 * (b - a), 0), points, Verdict(100, 1, False))
+        for b in range(count)
+        for a in range(b)
+    }
+    links[false] = Link(translation(10, 5), points, Verdict(strength, 0.4, False))
+    placements, _ = arrange([Pair(None, np.zeros(SIZE_HW))] * count, links, "auto")
+    for view in placements:
+        np.testing.assert_allclose(view.to_canvas([0, 0]), [60 * view.index, 0], atol=0.01)
+
+
 def test_a_link_that_the_others_contradict_is_left_out():
     truth = {view: translation(60 * view, 0) for view in range(5)}
     points = np.random.default_rng(0).uniform(0, 200, (30, 2))

@@ -13,6 +13,7 @@ from mosaic_ir.geometry import SizeHW, corners, project
 from mosaic_ir.stitching.adjust import Anchors, Sizes, adjust
 from mosaic_ir.stitching.layout import Cylinder, Placement, check_canvas
 from mosaic_ir.stitching.lens import Lens
+from mosaic_ir.stitching.loops import consistent_links
 from mosaic_ir.stitching.placing.homography import distortion, similarity
 from mosaic_ir.stitching.placing.link import Links
 from mosaic_ir.stitching.placing.positions import PositionPrior
@@ -38,7 +39,8 @@ def arrange(
     """Place the largest group of linked views."""
     tree = spanning_tree(links)
     sizes = {view: views[view].size_hw for view, _ in tree}
-    links = {edge: link for edge, link in links.items() if edge[0] in sizes}
+    links = consistent_links({edge: link for edge, link in links.items() if edge[0] in sizes}, sizes)
+    tree = spanning_tree(links)
 
     def placed(poses: Poses, cylinder: Cylinder | None) -> list[Placement]:
         return [Placement(view, views[view].name, sizes[view], pose, cylinder) for view, pose in poses.items()]

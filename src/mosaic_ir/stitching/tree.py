@@ -1,4 +1,4 @@
-"""The strongest links that hold the views together, and the poses that follow from them alone."""
+"""The best links that hold the views together, and the poses that follow from them alone."""
 
 from __future__ import annotations
 
@@ -18,8 +18,8 @@ def spanning_tree(links: Links) -> Tree:
     """The tree of the largest group of views, grown from its middle."""
     neighbours = defaultdict(list)
     for (a, b), link in links.items():
-        neighbours[a].append((-link.verdict.strength, b, a))
-        neighbours[b].append((-link.verdict.strength, a, b))
+        neighbours[a].append((-link.verdict.merit, b, a))
+        neighbours[b].append((-link.verdict.merit, a, b))
 
     def grow(root: int) -> Tree:
         parents: dict[int, int] = {}

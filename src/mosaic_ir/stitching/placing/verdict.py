@@ -23,11 +23,16 @@ class Verdict:
     expected: bool | None = None  # whether recorded positions or other links put the views here; None if none say
 
     @property
+    def merit(self) -> float:
+        """Of links that hold. A false one over a repeating pattern can be strong, but much of its overlap disagrees."""
+        return self.strength * self.share
+
+    @property
     def holds(self) -> bool:
         # Chance has few places to choose from where the views were expected, so less evidence will do there.
         strength, share, both = (7, 0.06, 1.1) if self.expected else (12, 0.1, 3)
         enough = self.strength > strength and self.share > (0.5 if self.unmoved else share)
-        enough = enough and self.strength * self.share > both
+        enough = enough and self.merit > both
         return enough and not (self.rivalled or self.astray or self.expected is False)
 
     @property
