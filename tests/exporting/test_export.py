@@ -13,7 +13,6 @@ from mosaic_ir.formats.images import write_image
 from mosaic_ir.jobs.export import export
 from mosaic_ir.models.model_file import write_model
 from mosaic_ir.models.onnx_file import header_of, open_session
-from mosaic_ir.perception import storage
 from mosaic_ir.results import Detections, Prediction
 from tests.perception.networks import stirred, tiny
 from tests.test_manual import blocks
@@ -22,7 +21,7 @@ from tests.test_manual import blocks
 @pytest.fixture(scope="module")
 def models(tmp_path_factory):
     folder = tmp_path_factory.mktemp("export")
-    write_model(folder / "m.safetensors", storage.to_file(stirred(tiny(rank=2), 0.05)))
+    write_model(folder / "m.safetensors", stirred(tiny(rank=2), 0.05).model_file())
     export(str(folder / "m.safetensors"), folder / "m.onnx", None, False, [], False)
     return folder / "m.safetensors", folder / "m.onnx"
 

@@ -8,7 +8,6 @@ from torch.testing import assert_close
 
 from mosaic_ir import MosaicError
 from mosaic_ir.models.model_file import ModelFile, read_model, write_model
-from mosaic_ir.perception import storage
 from mosaic_ir.perception.config import PRESETS, Config
 from mosaic_ir.perception.heads.boxes import Targets
 from mosaic_ir.perception.network import Mosaic
@@ -91,9 +90,9 @@ def test_base_has_the_papers_sizes_and_never_reads_a_value_back():
 @torch.no_grad()
 def test_a_model_file_gives_the_network_back(tmp_path):
     network, bands = stirred(tiny(), 0.05), torch.randn(1, 4, 64, 64)
-    write_model(tmp_path / "m.safetensors", storage.to_file(network))
+    write_model(tmp_path / "m.safetensors", network.model_file())
     assert_close(
-        dense(storage.from_file(read_model(tmp_path / "m.safetensors"), "m")(bands)),
+        dense(Mosaic.from_file(read_model(tmp_path / "m.safetensors"), "m")(bands)),
         dense(network(bands)),
         atol=0.02,
         rtol=0,
@@ -101,12 +100,12 @@ def test_a_model_file_gives_the_network_back(tmp_path):
 
 
 def test_weights_that_fit_in_part_are_refused_with_their_keys():
-    file = storage.to_file(tiny())
+    file = tiny().model_file()
     weights = {key: value for key, value in file.weights.items() if key != "saliency.classes.bias"} | {
         "extra": np.zeros(1)
     }
     with pytest.raises(MosaicError, match=r"1 missing \(saliency.classes.bias\); 1 unexpected \(extra\)"):
-        storage.from_file(replace(file, weights=weights), "m")
+        Mosaic.from_file(replace(file, weights=weights), "m")
 
 
 @pytest.mark.parametrize("fault", ["absent", "damaged", "of another kind"])
@@ -117,4 +116,4 @@ def test_a_wrong_model_file_is_named(tmp_path, fault):
     if fault == "damaged":
         path.write_bytes(path.read_bytes()[:-10])
     with pytest.raises(MosaicError, match=r"m\.safetensors"):
-        read_model(path, storage.KIND)
+        read_model(path, Mosaic.kind)

@@ -11,8 +11,9 @@ from timm.models.vision_transformer_sam import VisionTransformerSAM
 from torch.testing import assert_close
 
 from mosaic_ir import MosaicError
-from mosaic_ir.perception import pretrained, storage, vit
+from mosaic_ir.perception import pretrained, vit
 from mosaic_ir.perception.config import Config
+from mosaic_ir.perception.network import Mosaic
 from mosaic_ir.training.starting_point import starting_network
 from tests.perception.networks import HEADS, stirred, tiny_config
 
@@ -82,15 +83,15 @@ def folder(monkeypatch, tmp_path):
 
 def test_a_vit_is_stored_only_once_it_is_tuned(folder):
     network, _ = starting_network("tiny", HEADS | {"vit": "hub", "rank": 2}, None)
-    file, key = storage.to_file(network), "backbone.vit.blocks.0.qkv.weight"
+    file, key = network.model_file(), "backbone.vit.blocks.0.qkv.weight"
     assert key not in file.weights
     assert {"backbone.vit.patch.weight", "backbone.vit.blocks.0.qkv.up"} <= file.weights.keys()
-    assert torch.equal(storage.from_file(file, "m").state_dict()[key], network.state_dict()[key])
-    assert key in storage.to_file(stirred(network)).weights
+    assert torch.equal(Mosaic.from_file(file, "m").state_dict()[key], network.state_dict()[key])
+    assert key in stirred(network).model_file().weights
 
     safetensors.torch.save_file(stirred(dinov2()).state_dict(), folder / "model.safetensors")
     with pytest.raises(MosaicError, match="not the someone/vit that m was trained on"):
-        storage.from_file(file, "m")
+        Mosaic.from_file(file, "m")
 
 
 def test_with_no_network_the_error_names_the_way_out(monkeypatch):

@@ -7,10 +7,13 @@ import pytest
 import torch
 from torch.testing import assert_close
 
+from mosaic_ir import MosaicError
 from mosaic_ir.classes import IGNORE
+from mosaic_ir.jobs.train import build_task
 from mosaic_ir.models.model_file import read_model, write_model
-from mosaic_ir.perception import storage
 from mosaic_ir.perception.heads.boxes import IGNORED, PADDING, Found
+from mosaic_ir.perception.network import Mosaic
+from mosaic_ir.training.recipe_file import read_recipe
 from mosaic_ir.training.starting_point import starting_network
 from mosaic_ir.training.teacher import Teacher
 from tests.perception.networks import FAST, stirred, tiny, tiny_config
@@ -18,7 +21,7 @@ from tests.perception.networks import FAST, stirred, tiny, tiny_config
 
 @pytest.fixture
 def earlier(tmp_path):
-    file = storage.to_file(stirred(tiny(**FAST), 0.05))
+    file = stirred(tiny(**FAST), 0.05).model_file()
     file.card["data"] = "old streets"
     write_model(path := tmp_path / "earlier.safetensors", file)
     return path
@@ -31,7 +34,7 @@ def test_old_classes_and_heads_stay_unless_told_otherwise(mosaic, streets, earli
     changes = [f"--set={each}" for each in ("steps=2", f"start_from={earlier}", f"only_new={only_new}", "imitation=1")]
     assert mosaic("train", "tiny", "--data", data, *changes, "-o", tmp_path / "run").status == 0
     file = read_model(tmp_path / "run/model.safetensors")
-    config = storage.config_of(file, "run")
+    config = Mosaic.config_of(file, "run")
     assert config.box_classes == (("sheep", "Car", "cart") if only_new else ("person", "car", "sheep", "cart"))
     assert bool(config.mask_classes) == config.saliency == (not only_new)
     assert file.card["history"] == ["old streets"]
@@ -69,3 +72,23 @@ def test_a_vit_that_joins_a_trained_pool_changes_nothing_at_first(earlier):
     before, after = (starting_network("tiny", changes, str(earlier))[0].eval() for changes in ({}, {"vit": "tiny"}))
     assert after.backbone.vit and not before.backbone.vit
     assert_close(after(bands), before(bands))
+
+
+def test_a_run_of_the_first_release_goes_on_without_the_classes_that_it_dropped(mosaic, streets, earlier, tmp_path):
+    train = ["train", "tiny", "--data", streets, "--set=steps=3", f"--set=start_from={earlier}", "-o", tmp_path / "run"]
+    assert mosaic(*train, "--only-new", "--set=stop_at=1").status == 0
+    state = torch.load(tmp_path / "run/resume.pt")
+    del state["recipe"]["only_new"], state["data"]
+    torch.save(state, tmp_path / "run/resume.pt")
+    for last in (2, 3):
+        assert mosaic(*train, "--resume", f"--set=stop_at={last}").status == 0
+    file = read_model(tmp_path / "run/model.safetensors")
+    assert file.card["steps"] == 3 and not Mosaic.config_of(file, "run").saliency
+
+
+def test_named_sources_share_a_batch_as_the_recipe_says(streets):
+    sources = "sources={train: {share: 3}, val: {augment: {drop_rgb: 1}}}"
+    task = build_task(read_recipe("tiny", [sources, "augment={}"]), [streets])
+    assert task.draw(np.random.default_rng(0), 0, 8)["bands"][:, :3].any((1, 2, 3)).tolist() == [True] * 6 + [False] * 2
+    with pytest.raises(MosaicError, match="one folder that holds train, val"):
+        build_task(task.recipe, [streets / "train"])

@@ -10,7 +10,6 @@ import torch
 from mosaic_ir import load_model
 from mosaic_ir.jobs.train import build_task
 from mosaic_ir.models.model_file import read_model, write_model
-from mosaic_ir.perception import storage
 from mosaic_ir.training.loop import Run
 from mosaic_ir.training.recipe_file import BUNDLED, read_recipe
 from mosaic_ir.training.starting_point import starting_network
@@ -125,7 +124,7 @@ def test_a_finished_model_is_lost_neither_to_resume_nor_to_a_run_that_starts_fro
 @torch.no_grad()
 def test_a_change_of_rank_keeps_what_was_learned(tmp_path):
     earlier, bands = stirred(tiny(rank=2), 0.05), torch.randn(1, 4, 64, 64)
-    write_model(tmp_path / "m.safetensors", storage.to_file(earlier))
+    write_model(tmp_path / "m.safetensors", earlier.model_file())
     network, _ = starting_network("tiny", {"rank": 0}, str(tmp_path / "m.safetensors"))
     torch.testing.assert_close(network.eval()(bands)["mask_logits"], earlier(bands)["mask_logits"], atol=0.02, rtol=0)
 

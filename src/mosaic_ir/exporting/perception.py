@@ -23,7 +23,7 @@ from mosaic_ir.inference.torch_backend import TorchBackend
 from mosaic_ir.models.onnx_file import label, open_session
 from mosaic_ir.models.scaling import scaled_bands
 from mosaic_ir.pair import Pair
-from mosaic_ir.perception.storage import KIND
+from mosaic_ir.perception.network import Mosaic
 from mosaic_ir.results import Detections, Prediction
 
 SMOOTHING_VIEWS = 8
@@ -50,7 +50,7 @@ def export_perception(
     }
     graph = trace(network, {"bands": example}, list(network(example)), free)
     model = framed(quantised(graph, views, network.backbone.width) if views else graph, contract)
-    label(model, KIND, asdict(contract))
+    label(model, Mosaic.kind, asdict(contract))
 
     session = open_session(model, "cpu")
     names = [output.name for output in session.get_outputs()]

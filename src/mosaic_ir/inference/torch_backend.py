@@ -13,7 +13,6 @@ from mosaic_ir.inference.backend import Contract, Raw
 from mosaic_ir.models.compiling import compile_if_possible
 from mosaic_ir.models.model_file import read_model
 from mosaic_ir.models.tensors import choose_device, fast_at_bf16
-from mosaic_ir.perception import storage
 from mosaic_ir.perception.network import Mosaic
 
 GPU_BATCH = 8
@@ -37,8 +36,8 @@ class TorchBackend:
 
     @classmethod
     def load(cls, name: str | Path, device: str) -> TorchBackend:
-        file, place = read_model(name, storage.KIND), choose_device(device)
-        return cls(storage.from_file(file, name).merged().to(place), file.card)
+        file, place = read_model(name, Mosaic.kind), choose_device(device)
+        return cls(Mosaic.from_file(file, name).merged().to(place), file.card)
 
     def run(self, views: np.ndarray) -> list[Raw]:
         self._until_compiled -= len(views)

@@ -18,6 +18,7 @@ from mosaic_ir.training.data_stamp import data_stamp
 from mosaic_ir.training.loop import RESUME_FILE, Run
 from mosaic_ir.training.recipe import Recipe
 from mosaic_ir.training.recipe_file import dump_recipe
+from mosaic_ir.training.state import as_begun
 from mosaic_ir.training.task import Task
 from mosaic_ir.training.tasks import TASKS
 
@@ -47,7 +48,9 @@ def train(
     named = [value for _, value in recipe if isinstance(value, str) and value.endswith((".safetensors", ".pkl"))]
     with output_folder(out, [*data, *named], overwrite=overwrite, resume=True) as folder:
         going_on = resume and state.exists()
-        if not going_on:
+        if going_on:
+            recipe = as_begun(recipe, state)
+        else:
             processes.on_first(lambda: _start_afresh(folder, resume))
         task = build_task(recipe, data)
         if edit:

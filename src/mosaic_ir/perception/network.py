@@ -2,27 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
+from mosaic_ir.models.model_file import ModelFile
+from mosaic_ir.models.stored import StoredNetwork
+from mosaic_ir.perception import storage
 from mosaic_ir.perception.backbone import Backbone, Features
 from mosaic_ir.perception.config import MULTIPLE, Config
 from mosaic_ir.perception.heads.cascade import Cascade
 from mosaic_ir.perception.heads.fpn import FeaturePyramid, MaskHead
 from mosaic_ir.perception.heads.one_stage import OneStage
 from mosaic_ir.perception.heads.setr import Setr
+from mosaic_ir.perception.pretrained import Weights
 from mosaic_ir.perception.vit import Linear
 
 
-class Mosaic(nn.Module):
+class Mosaic(StoredNetwork):
+    kind, config_type, config_key = "perception", Config, "network"
+    config: Config
+
     def __init__(self, config: Config) -> None:
-        super().__init__()
-        self.config = config
+        super().__init__(config)
         self.backbone = Backbone(config)
         width, fpn = self.backbone.width, config.heads == "fpn"
         self.neck = FeaturePyramid(width, config) if fpn else None
@@ -31,6 +38,14 @@ class Mosaic(nn.Module):
         self.segmenter = dense(len(config.mask_classes)) if config.mask_classes else None
         self.saliency = dense(1) if config.saliency else None
         self.to(memory_format=torch.channels_last)
+
+    @classmethod
+    def all_weights(cls, file: ModelFile, source: object) -> Weights:
+        return storage.all_weights(file, source)
+
+    def named_weights(self) -> tuple[dict[str, Any], Collection[str]]:
+        vit = self.backbone.vit
+        return storage.named_weights(self.state_dict(), vit.shape.hub if vit else None)
 
     def features(self, bands: Tensor, valid: Tensor | None = None) -> Features:
         """What the heads read."""

@@ -16,7 +16,7 @@ SAMPLED_BYTES = 8192  # of each picture: reading them whole would take minutes
 
 def data_stamp(recipe: Recipe, folders: Sequence[Path]) -> str:
     digest = hashlib.sha256()
-    for folder in folders:
+    for folder in recipe.data_sets(folders):
         recorded = view_sets(folder) if recipe.task in ("homography", "reconstruction") else []
         files = (file for views in recorded for file in sorted(list_files(views)))
         for part in map(_sampled, files) if recorded else _frames(folder):

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
@@ -36,6 +37,10 @@ class Recipe(BaseModel):
     save_every: PositiveInt = 200
     validate_every: PositiveInt = 1000
     data_note: str = ""  # the training data and its terms, for the model's card
+
+    def data_sets(self, data: Sequence[Path]) -> list[Path]:
+        """The data sets that `--data` stands for."""
+        return list(data)
 
     def total_steps(self, example_count: Callable[[], int]) -> int:
         return self.steps if self.epochs is None else math.ceil(self.epochs * example_count() / self.batch)

@@ -12,7 +12,7 @@ from mosaic_ir.classes import match_classes
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.models.model_file import ModelFile, read_model
 from mosaic_ir.models.tensors import load_weights
-from mosaic_ir.perception import pretrained, resnet, storage, vitdet
+from mosaic_ir.perception import pretrained, resnet, vitdet
 from mosaic_ir.perception.config import PRESETS, Config
 from mosaic_ir.perception.network import Mosaic
 from mosaic_ir.perception.pretrained import Weights
@@ -31,7 +31,7 @@ def starting_network(preset: str, changes: dict[str, Any], start_from: str | Non
 
 
 def earlier_model(start_from: str | None) -> ModelFile | None:
-    return read_model(start_from, storage.KIND) if start_from and not start_from.endswith(".pkl") else None
+    return read_model(start_from, Mosaic.kind) if start_from and not start_from.endswith(".pkl") else None
 
 
 def _from_vitdet(config: Config, start_from: str) -> tuple[Mosaic, str]:
@@ -48,13 +48,13 @@ def _from_vitdet(config: Config, start_from: str) -> tuple[Mosaic, str]:
 
 
 def _from_model(changes: dict[str, Any], start_from: str) -> tuple[Mosaic, str]:
-    file = read_model(start_from, storage.KIND)
-    before = storage.config_of(file, start_from)
+    file = read_model(start_from, Mosaic.kind)
+    before = Mosaic.config_of(file, start_from)
     config = Config(**before.model_dump() | changes)
     grown = config.vit and not before.vit  # a ViT joins a trained pool, and at first changes nothing
     network = _from_hub(config)[0] if grown else Mosaic(config)
     fresh = {key: value.numpy() for key, value in network.state_dict().items()}
-    weights = storage.all_weights(file, start_from)
+    weights = Mosaic.all_weights(file, start_from)
     if grown:
         weights = {key: value for key, value in fresh.items() if not key.startswith(HEADS)} | weights
     elif config.rank != before.rank:

@@ -22,7 +22,8 @@ def validate(network: Mosaic, frames: LabelledFrames, calibrate: bool) -> dict[s
     backend = TorchBackend(network)
     backend.bf16 = fast_at_bf16(backend.device)
     predictor, (rank, world) = Predictor(backend, "training"), shard()
-    pooled, scores, objects = Scorer(frames.box_classes), {}, 0
+    pooled, objects = Scorer(frames.box_classes), 0
+    scores: dict[str, float] = {}
     for source, dataset in enumerate(frames.datasets):
         scorer = Scorer(frames.box_classes, frames.mask_classes)  # a class that the labels lack is left out of a mean
         for sample in frames.validation[source][rank::world]:

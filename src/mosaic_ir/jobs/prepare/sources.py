@@ -62,7 +62,8 @@ def msrs(root: Path) -> Iterator[Original]:
         boxes = ours([Box(dataset.box_classes[label], tuple(xyxy)) for label, xyxy in labelled])
         thermal, *rgb = sample.files
         home = _home("msrs" if rgb else "msrs-thermal", any(int(name[:5]) in run for run in MSRS_VALIDATION))
-        yield Original(home, name, rgb[0] if rgb else None, thermal, boxes, example.mask, loose=True, furnished=True)
+        visible = rgb[0] if rgb else None
+        yield Original(home, name, visible, thermal, boxes, mask=example.mask, loose=True, furnished=True)
 
 
 def hit_uav(root: Path) -> Iterator[Original]:

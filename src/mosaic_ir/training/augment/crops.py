@@ -157,6 +157,7 @@ def _recorded(
 
 def _kinds(example: Example, kinds: np.ndarray, size_hw: SizeHW) -> np.ndarray:
     """A salient thing is taken to be alive."""
+    found: np.ndarray
     if example.saliency is not None:
         found = example.saliency.astype(np.uint8) * inventions.LIVING
     else:

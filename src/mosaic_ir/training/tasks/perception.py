@@ -11,12 +11,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from mosaic_ir.errors import MosaicError
-from mosaic_ir.models.model_file import ModelFile, read_model
-from mosaic_ir.perception import storage
+from mosaic_ir.models.model_file import ModelFile
 from mosaic_ir.perception.config import Config
 from mosaic_ir.perception.heads import dense_losses
 from mosaic_ir.perception.heads.boxes import Targets
+from mosaic_ir.perception.network import Mosaic
 from mosaic_ir.perception.vit import LOW_RANK
 from mosaic_ir.training.augment.batching import collate, picture
 from mosaic_ir.training.augment.sampler import CropSampler
@@ -38,12 +37,7 @@ class PerceptionTask(Task):
         super().__init__()
         self.recipe = recipe
         sources = list(recipe.sources.values()) or [Source()] * len(data)
-        if recipe.sources:
-            if len(data) != 1 or not all((data[0] / name).is_dir() for name in recipe.sources):
-                raise MosaicError(
-                    f"--data must be one folder that holds {', '.join(recipe.sources)}. See `mosaic prepare`."
-                )
-            data = [data[0] / name for name in recipe.sources]
+        data = recipe.data_sets(data)
         earlier = earlier_model(recipe.start_from)
         self._history = [*earlier.card.get("history", ()), earlier.card.get("data", "")] if earlier else []
         kept = _kept(earlier, recipe)
@@ -60,9 +54,7 @@ class PerceptionTask(Task):
             kept.saliency and "saliency" not in frames.tasks
         )
         guide = recipe.teacher or (recipe.start_from if earlier and unlabelled and not recipe.only_new else None)
-        self.teacher = (
-            Teacher(storage.from_file(read_model(guide, storage.KIND), guide), self.network.config) if guide else None
-        )
+        self.teacher = Teacher(Mosaic.load(guide), self.network.config) if guide else None
         weights = dense_losses.class_weights(torch.tensor(frames.pixel_counts).float()) ** recipe.class_weighting
         self.register_buffer("class_weights", weights)
         self._vit_factors = dict(self._vit_learners())
@@ -133,7 +125,7 @@ class PerceptionTask(Task):
             note += ", partly model-labelled"
         earlier = [each for each in dict.fromkeys(self._history) if each and each != note]
         history = {"history": earlier} if earlier else {}
-        return {"model": replace(storage.to_file(self.network), card={"data": note} | history)}
+        return {"model": replace(self.network.model_file(), card={"data": note} | history)}
 
     def preview(self, batch: Batch) -> np.ndarray:
         return picture(batch)
@@ -174,7 +166,7 @@ def _kept(earlier: ModelFile | None, recipe: PerceptionSettings) -> Config:
     """The classes and heads that the run takes over, whether or not its data labels them."""
     if earlier is None or recipe.only_new:
         return Config()
-    before, tasks = storage.config_of(earlier, recipe.start_from), recipe.tasks or ("boxes", "mask", "saliency")
+    before, tasks = Mosaic.config_of(earlier, recipe.start_from), recipe.tasks or ("boxes", "mask", "saliency")
     return Config(
         box_classes=before.box_classes * ("boxes" in tasks),
         mask_classes=before.mask_classes * ("mask" in tasks),

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat, field_serializer
 
+from mosaic_ir.errors import MosaicError
 from mosaic_ir.perception.config import MULTIPLE, Config
 from mosaic_ir.training.augment.settings import Augment, Chance
 from mosaic_ir.training.recipe import Recipe
@@ -52,3 +55,8 @@ class PerceptionSettings(Recipe):
     @field_serializer("model")
     def _only_changes(self, model: Config) -> dict[str, object]:
         return model.model_dump(mode="json", exclude_unset=True)
+
+    def data_sets(self, data: Sequence[Path]) -> list[Path]:
+        if self.sources and (len(data) != 1 or not all((data[0] / name).is_dir() for name in self.sources)):
+            raise MosaicError(f"--data must be one folder that holds {', '.join(self.sources)}. See `mosaic prepare`.")
+        return [data[0] / name for name in self.sources] or list(data)
