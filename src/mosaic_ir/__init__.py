@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from mosaic_ir.thermal import Thermal
     from mosaic_ir.tracking import Track, Tracker
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _NAMES = {
     "api.models": ("Scores", "TrainingRun", "evaluate", "export", "train"),
