@@ -89,6 +89,22 @@ def test_a_leak_in_a_winter_wall_is_no_cloud(rise):
     assert seen(hill / 2 - 28) == []
 
 
+@DELTAS
+def test_the_rim_of_a_sky_that_no_temperature_fits_is_no_finding(delta):
+    values = even(-14)
+    values[120:126, 150:156] = 0
+    beyond = 26 - X - Y / 3
+    values = recorded(np.where(beyond > 0, -14 - 60 * beyond, values), blur=0).values
+    found = find_anomalies(Thermal(np.where(beyond > 2.6, np.nan, values), "celsius"), delta)
+    assert [(each.kind, each.box[0]) for each in found] == [("hot", 150)]
+
+
+@DELTAS
+def test_the_suns_glow_is_no_finding(delta):
+    away = np.hypot(X - 120, Y + 4)
+    assert seen(-29 + 16 * np.exp(-away / 60) + 9 * np.exp(-(away**2) / 150), delta) == []
+
+
 def test_the_span_leaves_the_sky_out():
     low, high = scene_levels(recorded(under_a_sky(), blur=0))
     assert 10 < low < high < 14

@@ -12,7 +12,7 @@ from mosaic_ir.errors import MosaicError
 from mosaic_ir.findings.faults import scene_values
 from mosaic_ir.findings.finding import Finding
 from mosaic_ir.findings.judging import SIGNS, Judged, Search
-from mosaic_ir.findings.sky import find_sky
+from mosaic_ir.findings.sky import OFF_SCALE, find_sky
 from mosaic_ir.thermal import Thermal
 
 CLEAR = 2.0  # the margin from which a finding is beyond doubt
@@ -45,6 +45,8 @@ def find_anomalies(
     ]
     kept: dict[tuple[int, int], Finding] = {}
     for finding, margin in sorted(found, key=lambda each: -each[0].severity):
+        if finding.unit == "celsius" and max(finding.value, finding.surroundings) < OFF_SCALE:
+            continue  # the sky, or its mirror image
         slight = finding.unit == "celsius" and abs(finding.delta) < DOUBTFUL_DEGREES
         if finding.kind in kinds and (delta or margin >= CLEAR or (len(kept) < DOUBTFUL_AMONG and not slight)):
             kept.setdefault((finding.x, finding.y), finding)

@@ -11,7 +11,7 @@ import numpy as np
 from mosaic_ir.findings.faults import noise_of
 from mosaic_ir.findings.regions import Pyramid, Region, distinct, overlapping
 from mosaic_ir.findings.repeats import Series, find_series
-from mosaic_ir.findings.sky import CLEAR_SKY, is_featureless
+from mosaic_ir.findings.sky import CLEAR_SKY, NO_WALL, is_featureless
 from mosaic_ir.thermal import Thermal
 
 SIGNS = {"hot": 1, "cold": -1}
@@ -113,8 +113,8 @@ class Search:
         if ordinary and (share > 0.02 or region.cut > 0.3):
             return False
         sign = SIGNS[self._kind]
-        frosty = self._celsius and sign * region.surroundings < CLEAR_SKY and sign * region.peak < 0
-        frosty = frosty and is_featureless(self._scene.values, ~self._finest.sky)
+        frosty = self._celsius and min(sign * region.surroundings, sign * ground) < CLEAR_SKY and sign * region.peak < 0
+        frosty = frosty and (sign * region.peak < NO_WALL or is_featureless(self._scene.values, ~self._finest.sky))
         shading = (region.cut > 0.1 and cold) or (share > 0.03 and (region.cut > 0.1 or margin < 2.5))
         return not ((region.in_sky > 0.5 or frosty or shading) and self._is_soft(region))
 

@@ -9,12 +9,29 @@ from mosaic_ir.findings.faults import noise_of, only_data
 from mosaic_ir.thermal import Levels, Thermal, display_levels
 
 CLEAR_SKY = -15.0  # Celsius; a clear sky reads colder than this
-_NO_WALL = -30.0  # between the two, a wall in winter or a cold store is as likely
+NO_WALL = -30.0  # between the two, a wall in winter or a cold store is as likely
+OFF_SCALE = -60.0  # below what cameras are calibrated for
 _SIDE = 160
 
 
 def find_sky(thermal: Thermal) -> np.ndarray:
-    """(H, W) bool: a smooth area along the top edge, far colder than the rest, and the gaps that are as cold."""
+    """(H, W) bool."""
+    sky = _along_the_top(thermal)
+    return sky | _off_the_scale(only_data(thermal.values)) if thermal.unit == "celsius" else sky
+
+
+def _off_the_scale(celsius: np.ndarray) -> np.ndarray:
+    """At an emissivity below 1 no temperature fits a clear sky. Its pixels are NaN, and those on its rim plunge."""
+    unknown, plunging = np.isnan(celsius), celsius < OFF_SCALE
+    if not (unknown.any() and plunging.any()):
+        return np.zeros(celsius.shape, bool)
+    cold = celsius < min(CLEAR_SKY, np.nanmedian(celsius) - 10)
+    labels = cv2.connectedComponents((cold | plunging | unknown).view(np.uint8))[1]
+    return np.isin(labels, np.intersect1d(labels[unknown], labels[plunging])) & ~unknown
+
+
+def _along_the_top(thermal: Thermal) -> np.ndarray:
+    """A smooth area along the top edge, far colder than the rest, and the gaps that are as cold."""
     values, none = only_data(thermal.values), np.zeros(thermal.values.shape, bool)
     step = max(1, max(values.shape) // _SIDE)
     small = values[::step, ::step]
@@ -36,7 +53,7 @@ def find_sky(thermal: Thermal) -> np.ndarray:
     level, ground = float(np.median(small[sky])), float(np.median(small[known & (small >= split)]))
     if thermal.unit == "celsius" and level < CLEAR_SKY and ground - level > 15:
         cold = values < (level + 2 * ground) / 3
-        if level < _NO_WALL or is_featureless(values, cold):
+        if level < NO_WALL or is_featureless(values, cold):
             return cold
     texture = np.abs(small - cv2.medianBlur(small, 5))
     smooth = texture[sky].mean() < max(texture[rest].mean() / 2, (ground - level) / 200)
