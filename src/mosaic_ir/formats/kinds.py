@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from mosaic_ir.errors import MosaicError
+from mosaic_ir.formats.tables import text_of
 
 Kind = Literal["picture", "flir", "text", "video", "unread", "other"]
 
@@ -66,7 +67,7 @@ def kind_of(head: bytes, suffix: str = "") -> Kind:
         return "unread"
     if kind := next((kind for kind, pattern in _HEADS.items() if re.match(pattern, head, re.DOTALL)), None):
         return kind
-    return "text" if head and not re.search(rb"[\0-\x08]", head) else "other"
+    return "text" if head and not re.search(r"[\0-\x08]", text_of(head)) else "other"
 
 
 def refusal(path: Path, wanted: Kind) -> MosaicError | None:

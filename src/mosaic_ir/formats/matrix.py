@@ -15,7 +15,7 @@ import numpy as np
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.formats.images import read_file
 from mosaic_ir.formats.raster import Raster, unit_named
-from mosaic_ir.formats.tables import Row, split_rows, to_number
+from mosaic_ir.formats.tables import Row, split_rows, text_of, to_number
 from mosaic_ir.limits import MAX_TABLE_BYTES
 
 MATRIX_SUFFIXES = frozenset({".csv", ".tsv", ".asc"})
@@ -40,7 +40,7 @@ def looks_like_matrix(path: Path) -> bool:
 
 
 def count_matrices(path: Path) -> int:
-    labels = re.findall(rb'(?m)^"?[A-Za-z]+ ?\d+:?"?[\t;,\r\n]', read_file(path))
+    labels = re.findall(r'(?m)^"?[A-Za-z]+ ?\d+:?"?[\t;,\r\n]', text_of(read_file(path)))
     return len(_read(path)[0]) if len(labels) > 1 else 1  # most need no parsing to tell
 
 

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import codecs
 import csv
 import re
 from collections import Counter
 
 Row = tuple[int, list[str]]  # a line's number, and its cells
 
+UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # Excel's "Unicode text" starts with one
 _THOUSANDS = re.compile(r"[-+]?\d{1,3}(?:([.,])\d{3})(?:\1\d{3})*(?!\1)[.,]\d+")
+
+
+def text_of(data: bytes) -> str:
+    return data.decode("utf-16" if data.startswith(UTF16_MARKS) else "utf-8-sig", "replace")
 
 
 def split_rows(data: bytes) -> list[Row]:
     """The rows that hold anything. Cells part at what most lines have of tab, semicolon, bar, comma and space."""
-    lines = data.decode("utf-8-sig", "replace").splitlines()
+    lines = text_of(data).splitlines()
     filled = [line for line in lines if re.search(r"\d", line)] or lines
     share = Counter(mark for line in filled for mark in "\t;|," if mark in line)
     # A comma comes last, since it may be the decimal sign.

@@ -10,9 +10,7 @@ from pathlib import Path
 
 from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.sources.card import pair_card, pair_numbered
-from mosaic_ir.sources.listing import Named, expand, is_video, list_files, some_of
-
-__all__ = ["THERMAL_NAMES", "VISIBLE_NAMES", "Listing", "Match", "find_pairs", "list_files"]
+from mosaic_ir.sources.listing import Named, expand, is_video, some_of
 
 VISIBLE_NAMES = frozenset({"vi", "vis", "visible", "visual", "rgb", "color", "colour", "optical", "eo", "v", "w", "z"})
 THERMAL_NAMES = frozenset({"ir", "inf", "infrared", "thermal", "therm", "tir", "lwir", "t"})
