@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 import numpy as np
@@ -32,7 +32,8 @@ class Radiometry:
     distance: float | None = None  # metres
     humidity: float | None = None  # percent
     air: float | None = None  # Celsius
-    method: str = ""  # how the degrees were worked out, and how exact that is, in words
+    method: str = ""  # how the degrees were worked out, in words
+    farthest: float | None = field(default=None, compare=False)  # the greatest distance that the calibration takes
 
 
 @dataclass(frozen=True, eq=False)

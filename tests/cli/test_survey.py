@@ -1,13 +1,21 @@
 import csv
 import json
+import shutil
+import subprocess
 
 import numpy as np
 import pytest
 
+from mosaic_ir.capture import Capture, Position
 from mosaic_ir.formats.bands import write_thermal
 from mosaic_ir.formats.images import write_image
 from mosaic_ir.formats.video import VideoWriter
-from mosaic_ir.thermal import Thermal
+from mosaic_ir.jobs.survey import distance
+from mosaic_ir.pair import Pair
+from mosaic_ir.sources import stills
+from mosaic_ir.thermal import Radiometry, Thermal
+from tests import dji_cameras
+from tests.cameras import dji_jpeg, flir_counts, flir_jpeg, flir_recording, save
 
 
 def add_frame(path, rise, unit="celsius"):
@@ -112,9 +120,7 @@ def test_wrong_edits_are_refused_and_change_nothing(mosaic, card, out, tmp_path)
     mosaic("survey", card, "-o", out)
     before = (out / "report.pdf").read_bytes()
     for fields, cause in [
-        ({"findings": [{"frame": "other", "kind": "hot", "x": 1, "y": 1}]}, "frame other"),
-        ({"findings": [{"frame": "a", "kind": "hot", "x": 1, "y": 1}]}, "at 1, 1 of a"),
-        ({"findings": [{"frame": "a", "kind": "spot", "x": 61, "y": 1}]}, "at 61, 1 of a"),
+        ({"findings": [{"frame": "other", "kind": "hot", "x": 1, "y": 1}]}, "another survey"),
         ({"format_version": 2}, "format_version"),
         ({"palette": "../secret.png"}, "palette"),
         ({"spans": [{"frame": "a", "levels": [5, 5]}]}, "levels"),
@@ -131,3 +137,135 @@ def test_a_thing_that_stays_in_a_video_is_listed_once(mosaic, tmp_path, out, war
             video.write(picture)
     assert mosaic("survey", "--ir", tmp_path / "a.webm", "--model", warm_model, "-o", out).status == 0
     assert sorted(listed(out, "top")) == [("32",), ("8",)]
+
+
+def pdf_text(out):
+    if not shutil.which("pdftotext"):
+        pytest.skip("needs pdftotext on the PATH")
+    return " ".join(subprocess.check_output(["pdftotext", out / "report.pdf", "-"]).decode().split())
+
+
+def add_drone_frame(path):
+    counts = np.random.default_rng(0).normal(19000, 3, (48, 64))
+    counts[10:18, 20:28] += 2000
+    return save(path, dji_jpeg(counts, camera=dji_cameras.h20t()))
+
+
+def test_edits_that_no_longer_fit_are_kept_aside_and_the_rest_applied(mosaic, card, out, tmp_path):
+    mosaic("survey", card, "-o", out)
+    found = [
+        {"frame": name.lstrip("'"), "kind": kind, "x": int(x), "y": int(y)}
+        for name, kind, x, y in listed(out, "frame", "kind", "x", "y")
+    ]
+    strays = [{"frame": "a", "kind": "spot", "x": 61, "y": 1}, {"frame": "gone", "kind": "spot", "x": 1, "y": 1}]
+    edits = edits_file(tmp_path, findings=[found[0] | {"note": "lug"}, found[2] | {"note": "faint"}, *strays])
+    run = mosaic("survey", card, "-o", out, "--overwrite", "--delta", 10, "--edits", edits)
+    assert (run.status, run.stderr.count("kept aside"), listed(out, "note")) == (0, 3, [("lug",), ("",)])
+    assert "<td>note: faint</td>" in (out / "index.html").read_text("utf-8")
+
+
+def test_a_refusal_leaves_the_finished_survey(mosaic, out, tmp_path):
+    for name in "ab":
+        card = add_drone_frame(tmp_path / f"card/{name}.jpg").parent
+    mosaic("survey", card, "-o", out)
+    before = {file: file.read_bytes() for file in out.glob("*.*") if file.is_file()}
+    edits = edits_file(tmp_path, findings=[{"frame": "other", "kind": "hot", "x": 1, "y": 1}])
+    (control := tmp_path / "control.csv").write_text("frame,x,y,longitude,latitude\nother,1,1,8,47\n")
+    for option, value, cause in [
+        ("--edits", edits, "another"),
+        ("--distance", 82, "25"),
+        ("--control", control, "no frame"),
+    ]:
+        assert cause in mosaic("survey", card, "-o", out, "--overwrite", option, value).error
+    assert len(before) == 3
+    assert {file: file.read_bytes() for file in before} == before
+    assert "need the card" in mosaic("survey", "-o", out, "--emissivity", 0.85, "--edits", edits).error
+
+
+def test_a_distance_that_the_laser_contradicts_is_told(mosaic, out, tmp_path, monkeypatch):
+    monkeypatch.setattr(stills, "read_capture", lambda *_: Capture(position=Position(8, 47, laser_range=81.8)))
+    file = add_drone_frame(tmp_path / "a.jpg")
+    assert "--distance 25, the most" in mosaic("survey", file, "-o", out, "--no-positions").stderr
+    assert "--distance 25" in (out / "index.html").read_text("utf-8")
+    assert "fly closer" in mosaic("survey", file, "-o", tmp_path / "far", "--distance", 25).stderr
+    text = pdf_text(out)
+    assert (text.count("5 m, but the laser range gives 82 m"), "--" in text, "0.6 K" in text) == (2, False, False)
+
+
+@pytest.mark.parametrize(
+    ("position", "given", "flown"),
+    [
+        ({"height": 40, "pitch": -90}, False, 40),
+        ({"height": 40, "pitch": -30}, False, 80),
+        ({"height": 40, "pitch": -90}, True, None),  # a roof may be near
+        ({"height": 40, "pitch": 0}, False, None),
+        ({"height": 40, "pitch": -90, "laser_range": 7}, False, None),
+        ({"laser_range": 40}, True, 40),
+    ],
+)
+def test_what_contradicts_a_distance(position, given, flown):
+    thermal = Thermal(np.zeros((8, 8)), "celsius", Radiometry(1, 20, distance=5))
+    wrong = distance.wrong_distance(Pair(thermal=thermal, capture=Capture(position=Position(8, 47, **position))), given)
+    assert (wrong and round(wrong.flown)) == flown
+
+
+def test_settings_cost_a_mixed_card_no_frame(mosaic, card, out):
+    save(card / "flir.jpg", flir_jpeg(flir_counts(np.full((48, 64), 20.0))))
+    save(card / "counts.jpg", dji_jpeg(np.full((48, 64), 9000)))
+    run = mosaic("survey", card, "-o", out, "--emissivity", 0.85)
+    assert (run.status, len(listed(out))) == (0, 3)
+    assert "--emissivity did not apply to 5 frame(s)" in run.stderr
+    assert "Leave out --emissivity" in mosaic("survey", card / "a.tiff", "-o", out / "x", "--emissivity", 0.85).error
+
+
+def test_the_pdf_speaks_to_the_client(mosaic, card, out, tmp_path):
+    counts = np.random.default_rng(0).normal(9000, 3, (48, 64))
+    counts[10:18, 20:28] += 500
+    save(card / "counts.jpg", dji_jpeg(counts))
+    (card / "notes.txt").write_text("keys at the gate")
+    (card / "broken.jpg").touch()
+    write_image(card / "site.png", np.random.default_rng(0).integers(0, 255, (48, 64, 3), np.uint8))
+    note = "Loose lug on L2, to be tightened at the next shutdown"
+    edits = edits_file(tmp_path, findings=[{"frame": "a", "kind": "spot", "x": 5, "y": 5, "note": note}])
+    run = mosaic("survey", card, "-o", out, "--edits", edits)
+    assert (run.stderr.count("not processed: "), "1 photo(s)" in run.stderr) == (1, True)
+    text = pdf_text(out)
+    assert [word for word in ("Copy it", "--", "notes.txt", "site", "MOSAIC_") if word in text] == []
+    assert (text.count(note), text.count("ranked among themselves"), "broken" in text) == (2, 2, True)
+
+
+def test_a_video_of_pictures_is_not_called_free_of_findings(mosaic, tmp_path, out):
+    with VideoWriter(path := tmp_path / "a.webm", 10) as video:
+        for _ in range(3):
+            video.write(np.full((48, 64, 3), 90, np.uint8))
+    run = mosaic("survey", "--ir", path, "-o", out)
+    assert (run.status, run.stderr.count("not processed: ")) == (1, 1)
+    assert "Findings: no frame could be searched" in run.stderr
+    assert (
+        "measured values"
+        in mosaic("predict", "--ir", path, "--model", "none", "--hotspots", 5, "-o", out, "--overwrite").error
+    )
+    assert (out / "report.pdf").exists()
+
+
+def test_a_recordings_threshold_has_its_unit(mosaic, tmp_path, out):
+    path = save(tmp_path / "a.seq", flir_recording([flir_counts(np.full((48, 64), 20.0))] * 2, [0, 0.1]))
+    assert "warmer by: 5 K" in mosaic("predict", path, "--model", "none", "--hotspots", 5, "-o", out).stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_excels_unicode_text_is_a_frame(mosaic, card, out, encoding):
+    values = np.random.default_rng(0).normal(12, 0.05, (45, 61))
+    values[10:18, 20:28] += 9
+    table = "".join("\t".join(f"{value:.2f}" for value in row) + "\r\n" for row in values)
+    (card / "table.csv").write_bytes(f"\ufeff{table}".encode(encoding))
+    assert mosaic("survey", card, "-o", out).status == 0
+    assert ("table", "20", "10") in listed(out, "frame", "left", "top")
+
+
+def test_a_grey_that_is_a_level_off_is_still_thermal(mosaic, tmp_path):
+    grey = np.tile(np.linspace(20, 230, 64).astype(np.uint8)[:, None], (48, 1, 3))
+    grey[:, ::3, 1] += 1
+    grey[:, ::3, 2] -= 1
+    write_image(tmp_path / "a.png", grey)
+    assert "thermal 64x48" in mosaic("inspect", tmp_path / "a.png").stdout

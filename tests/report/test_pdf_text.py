@@ -4,7 +4,7 @@ import subprocess
 import pytest
 from reportlab.platypus import SimpleDocTemplate
 
-from mosaic_ir.report.pdf.text import REGULAR, Text, _printable, _runs, width_of
+from mosaic_ir.report.pdf.text import REGULAR, Text, _printable, _runs, is_rtl, width_of
 
 NAMES = ["Façade <b>é</b>", "στέγη крыша", "屋顶 屋根の 지붕", "גג", "หลังคา", "ጣሪያ", "სახურავი"]
 
@@ -22,7 +22,13 @@ def test_names_in_any_script_can_be_found_again(tmp_path):
     [("roof גג 12 בית end", ["roof", "בית", "12", "גג", "end"]), ("גג DJI 3.5 בית", ["בית", "DJI 3.5", "גג"])],
 )
 def test_right_to_left_runs_are_put_in_order(text, from_the_left):
-    assert [run.text.strip() for run in _runs(text, REGULAR) if run.text.strip()] == from_the_left
+    assert [run.text.strip() for run in _runs(text, REGULAR, is_rtl(text)) if run.text.strip()] == from_the_left
+
+
+def test_only_prose_takes_its_direction_from_its_first_letter():
+    line = "حائط/DJI_0452 is shown."
+    assert (Text(line).rtl, Text(line, prose=True).rtl) == ([False], [True])
+    assert [run.text for run in _runs(line, REGULAR)] == ["حائط", "/DJI_0452 is shown."]
 
 
 def test_a_letter_that_no_font_has_is_written_as_its_code():

@@ -19,12 +19,17 @@ _PREFERRED: tuple[Unit, ...] = ("celsius", "degrees", "counts")
 @dataclass(frozen=True)
 class Threshold:
     delta: float | None  # None: each scene sets its own
-    unit: Unit | None = None  # None: a video, which has one unit throughout
+    unit: Unit | None = None  # None: whichever the frames have
 
     @classmethod
     def of(cls, delta: float | None, inputs: Inputs, source: Source) -> Threshold:
         """For degrees if a sample of the frames has any, and else for counts."""
-        if delta is None or source.fps:
+        if delta is None:
+            return cls(delta)
+        if source.fps:
+            with suppress(MosaicError):
+                for bands in source.sample(1):
+                    return cls(delta, bands.thermal.unit if bands.thermal else None)
             return cls(delta)
         # One of each kind of file comes first, so that a few from a second camera are not missed.
         kinds = {
@@ -35,7 +40,7 @@ class Threshold:
         units = set()
         for match in dict.fromkeys(some):
             with suppress(MosaicError):  # it is listed in its turn
-                units.add(read_thermal(match.files[-1], inputs.thermal_options, match.page).unit)
+                units.add(read_thermal(match.files[-1], inputs.thermal_options.as_recorded, match.page).unit)
             if "celsius" in units:
                 break
         return cls(delta, next((unit for unit in _PREFERRED if unit in units), "celsius"))

@@ -6,6 +6,7 @@ from typer import Option
 from mosaic_ir.cli import options
 from mosaic_ir.cli.inputs import reads_inputs
 from mosaic_ir.cli.outcome import finish
+from mosaic_ir.errors import MosaicError
 
 if TYPE_CHECKING:
     from mosaic_ir.sources import Inputs
@@ -43,11 +44,13 @@ def survey(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Turn a thermal camera's card into a ranked list of findings, a report and a map."""
-    from mosaic_ir.jobs.survey import SurveyOptions, apply_edits, survey
+    from mosaic_ir.jobs.survey import NEEDS_THE_CARD, SurveyOptions, apply_edits, survey
     from mosaic_ir.jobs.survey.site import SiteOptions
 
     chosen = SurveyOptions(delta, model, min_score, SiteOptions(positions, control, fov), edits, pdf_findings)
-    if (edits or pdf_findings) and inputs == type(inputs)():
+    if (edits or pdf_findings) and (inputs.path, inputs.rgb, inputs.ir) == (None, None, None):
+        if inputs != type(inputs)():
+            raise MosaicError(NEEDS_THE_CARD)
         apply_edits(out, chosen)
     else:
         finish(survey(inputs, out, chosen, device=device, overwrite=overwrite, resume=resume))

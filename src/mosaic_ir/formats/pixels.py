@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from numbers import Real
 from pathlib import Path
@@ -51,6 +51,10 @@ class ThermalOptions:
     def overrides(self) -> Overrides:
         return Overrides(self.emissivity, self.reflected, self.distance, self.humidity, self.air)
 
+    @property
+    def as_recorded(self) -> ThermalOptions:
+        return replace(self, emissivity=None, reflected=None, distance=None, humidity=None, air=None)
+
 
 def has_thermal_channel(pixels: np.ndarray) -> bool:
     """Whether a fourth channel is a thermal band, as in MFNet. Real alpha is mostly 0 or 255, or else smooth."""
@@ -73,7 +77,8 @@ def looks_thermal(pixels: np.ndarray) -> bool:
     if is_measured(pixels):
         return True
     rgb = to_rgb(pixels, "")
-    return colourfulness(rgb) < 0.5 or _in_false_colour(rgb)
+    # Some cameras' greys are a level or two off. A photo has as little colour only where it has no contrast either.
+    return colourfulness(rgb) < (1 if rgb[::16, ::16].std() > 15 else 0.5) or _in_false_colour(rgb)
 
 
 def _in_false_colour(rgb: np.ndarray) -> bool:

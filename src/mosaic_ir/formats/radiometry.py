@@ -13,6 +13,10 @@ from mosaic_ir.thermal import Radiometry
 KELVIN = 273.15
 
 
+class NoCalibrationError(MosaicError):
+    """Measuring settings were given for a file whose values cannot be worked out anew."""
+
+
 @dataclass(frozen=True)
 class Overrides:
     """None leaves the file's own value."""
@@ -53,7 +57,7 @@ class Overrides:
     def refuse(self, name: object) -> None:
         """For a file whose values were not worked out from such settings."""
         if self.given:
-            raise MosaicError(
+            raise NoCalibrationError(
                 f"{name} is no radiometric file of FLIR's or DJI's, so its values cannot be worked out anew. "
                 f"Leave out {self.options}."
             )

@@ -52,6 +52,7 @@ class Page:
     maps: Sequence[MapFigure] = ()
     ranks_boxes: bool = False  # the ranked table lists detections too, after the marks that have a reading
     review: Mapping[str, object] | None = None  # a survey's id and edits: the photo stands beside, and edits are made
+    cautions: Sequence[str] = ()  # shown first, since the figures mislead without them
 
 
 def write_page(out: Path, page: Page) -> None:

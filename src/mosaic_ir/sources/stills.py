@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, lru_cache
@@ -19,7 +19,8 @@ from mosaic_ir.capture import Camera, Capture
 from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.formats.bands import Bands, count_frames, header_of, read_bands, read_pixels, read_together, split_bands
 from mosaic_ir.formats.metadata import read_capture
-from mosaic_ir.formats.pixels import WrongBandError
+from mosaic_ir.formats.pixels import ThermalOptions, WrongBandError
+from mosaic_ir.formats.radiometry import NoCalibrationError
 from mosaic_ir.formats.side_by_side import Halves, find_halves
 from mosaic_ir.geometry import SizeHW
 from mosaic_ir.pair import Pair
@@ -43,6 +44,8 @@ class StillSource(Source):
         self.problems += uneven
         self.count = len(self.matches)
         self._named = listing.named and self.count == 1
+        self._lenient = not listing.named  # a card may hold files that the measuring settings do not apply to
+        self._uncalibrated: set[str] = set()
         self._halves: dict[_Setup, Halves] = {}
         self._rigs: dict[_Setup, Rig | None] = {}
         self._hopeless: set[_Setup] = set()  # of which no sampled pair could be aligned
@@ -67,8 +70,13 @@ class StillSource(Source):
             else:
                 if pair.thermal:
                     units.setdefault(pair.thermal.unit, match.name)
-                    self._note(pair.thermal.note)
+                    self._note("" if match.name in self._uncalibrated else pair.thermal.note)
                 yield pair
+        if names := self._uncalibrated:
+            self._note(
+                f"{self._options.overrides.options} did not apply to {len(names)} frame(s) with no calibration "
+                f"that MOSAIC can use, such as {min(names)}. Their values are as recorded."
+            )
         if len(units) > 1:
             listed = ", ".join(f"{name} is in {unit}" for unit, name in units.items())
             self._note(f"The frames differ in unit, so their values cannot be compared: {listed}.")
@@ -91,7 +99,9 @@ class StillSource(Source):
         except MosaicError as error:
             if self.must_align or isinstance(error, WrongBandError) or len(match.files) == 1 or self._rig:
                 raise
-            thermal = read_bands(None, match.ir, self._options, match.page).thermal
+            thermal = self._where_settings_apply(
+                match, lambda options: read_bands(None, match.ir, options, match.page)
+            ).thermal
             self._note(f"{match.name} is shown without its photo: {error}")
             pair = Pair(thermal=thermal, name=match.name, file_name=match.file_name)
         pair.capture = _capture(match, pair)
@@ -104,13 +114,28 @@ class StillSource(Source):
         self._rigs[self._setups[self._main_group[0]]] = rig
 
     def _read(self, match: Match) -> Bands:
+        return self._where_settings_apply(match, lambda options: self._read_with(match, options))
+
+    def _where_settings_apply(self, match: Match, read: Callable[[ThermalOptions], Bands]) -> Bands:
+        try:
+            return read(self._options)
+        except NoCalibrationError:
+            if not self._lenient:
+                raise
+        bands = read(self._options.as_recorded)
+        assert bands.thermal
+        self._uncalibrated.add(match.name)
+        note = f"The measuring settings do not apply to this file, whose values are as recorded. {bands.thermal.note}"
+        return replace(bands, thermal=replace(bands.thermal, note=note.strip()))
+
+    def _read_with(self, match: Match, options: ThermalOptions) -> Bands:
         if self._inputs.side_by_side:
             pixels = read_pixels(match.files[0], match.page)
-            return split_bands(pixels, self._halves_of(match, pixels), match.files[0], self._options)
+            return split_bands(pixels, self._halves_of(match, pixels), match.files[0], options)
         if match.together:
-            return read_together(match.files[0], self._options, thermal=match.ir is not None, page=match.page)
+            return read_together(match.files[0], options, thermal=match.ir is not None, page=match.page)
         reduced = not self.must_align and self._inputs.rig is None
-        return read_bands(match.rgb, match.ir, self._options, match.page, reduced=reduced)
+        return read_bands(match.rgb, match.ir, options, match.page, reduced=reduced)
 
     def _halves_of(self, match: Match, pixels: np.ndarray) -> Halves:
         """The same for all pictures of one size, since one alone may be too dark to tell."""

@@ -11,7 +11,7 @@ from mosaic_ir.errors import MosaicError
 from mosaic_ir.formats.radiometry import Overrides
 
 Ranges = Mapping[str, tuple[float, float]]  # by the setting's name
-FITTED = "fitted to DJI's SDK and measured within 0.6 K of it below 60 °C, and 2% above"  # benchmarks/dji_degrees.py
+FITTED = "fitted to DJI's SDK"  # with no figure, which a report's reader would take for the camera's accuracy
 
 
 class Settings(NamedTuple):

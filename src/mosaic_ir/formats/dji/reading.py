@@ -7,14 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from mosaic_ir.errors import MosaicError
 from mosaic_ir.formats.dji import sdk
 from mosaic_ir.formats.dji.curves import girp_formula, h20t_formula, xts_formula
 from mosaic_ir.formats.dji.formula import FITTED, Formula, Settings, UnknownVariantError, check_ranges
 from mosaic_ir.formats.dji.iirp import iirp_formula
 from mosaic_ir.formats.dji.rjpeg import RJpeg, split_rjpeg
 from mosaic_ir.formats.images import Header, upright
-from mosaic_ir.formats.radiometry import AS_RECORDED, Overrides, convert_counts, saturation_note
+from mosaic_ir.formats.radiometry import AS_RECORDED, NoCalibrationError, Overrides, convert_counts, saturation_note
 from mosaic_ir.thermal import Radiometry, Thermal
 
 _ORIGIN = "DJI R-JPEG"
@@ -40,7 +39,7 @@ def read_dji(header: Header, path: Path, overrides: Overrides = AS_RECORDED) -> 
         way_out = " ".join(notes) or f"Set {sdk.VARIABLE} to the folder of DJI's Thermal SDK to get degrees."
         reason = f"The values are sensor counts, since MOSAIC has no formula for this file's encoding. {way_out}"
         if overrides.given:
-            raise MosaicError(f"{path} cannot take {overrides.options}. {reason}")
+            raise NoCalibrationError(f"{path} cannot take {overrides.options}. {reason}")
         return Thermal(upright(file.counts, header.orientation), "counts", origin=_ORIGIN, note=reason)
 
     degrees, settings, method = measured
@@ -54,7 +53,8 @@ def read_dji(header: Header, path: Path, overrides: Overrides = AS_RECORDED) -> 
     unused = [name for name in overrides.given if name not in used]
     notes += [f"--{name} was not used: it has no effect on this camera's degrees." for name in unused]
     note = " ".join([*notes, saturation_note(degrees)]).strip()
-    radiometry = Radiometry(**used, overridden=len(unused) < len(overrides.given), method=method)
+    farthest = formula.ranges["distance"][1] if formula and "distance" in formula.ranges else None
+    radiometry = Radiometry(**used, overridden=len(unused) < len(overrides.given), method=method, farthest=farthest)
     return Thermal(upright(degrees, header.orientation), "celsius", radiometry, _ORIGIN, note=note)
 
 
@@ -76,7 +76,7 @@ def _by_formula(file: RJpeg, formula: Formula, overrides: Overrides) -> _Measure
     if _air_is_ours(formula, overrides):
         return degrees, settings, "MOSAIC's formula, with an air temperature that DJI's SDK ignores for this camera"
     if formula.accuracy == FITTED and settings.emissivity < 0.5:
-        return degrees, settings, "MOSAIC's formula, fitted to DJI's SDK and about 1 K from it at so low an emissivity"
+        return degrees, settings, "MOSAIC's formula, fitted to DJI's SDK and further from it at so low an emissivity"
     return degrees, settings, f"MOSAIC's formula, {formula.accuracy}"
 
 

@@ -11,6 +11,7 @@ from mosaic_ir.batch.folder import output_folder
 from mosaic_ir.batch.runner import Finished, run_batch
 from mosaic_ir.batch.settings import input_settings, model_settings
 from mosaic_ir.batch.threshold import Threshold
+from mosaic_ir.batch.trial import try_first
 from mosaic_ir.batch.video_spool import VideoSpool
 from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.inference import loading
@@ -65,6 +66,8 @@ def predict(
     wanted = ClassFilter.of(options.classes, model)
     classes, hot = model.box_classes if model else (), options.hotspots is not None
     threshold, fps = Threshold.of(options.hotspots, inputs, source), source.fps
+    if hot and (fps or source.count == 1):
+        try_first(source, lambda pair: hotspots_in(pair, options.hotspots))
     spool = VideoSpool(out, VIDEO) if fps else None
     matches = {match.name: match for match in source.matches if not match.is_video}
 

@@ -79,7 +79,7 @@ def _image(number: int, record: Predicted) -> dict[str, object]:
     if record.time is not None:
         image |= {"time": round(record.time, 4), "skew": round(record.skew, 4), "frozen": record.frozen}
     if record.radiometry:
-        image["radiometry"] = asdict(record.radiometry)
+        image["radiometry"] = {key: value for key, value in asdict(record.radiometry).items() if key != "farthest"}
     if record.hotspots is not None:
         image["hotspots"] = [
             {

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -32,6 +32,11 @@ class FindingEdit(BaseModel):
     def key(self) -> tuple[str, str, int, int]:
         return self.frame, self.kind, self.x, self.y
 
+    @property
+    def words(self) -> str:
+        done = "dismissed" if self.dismissed else "added" if self.kind == SPOT else ""
+        return "; ".join(filter(None, [done, self.note and f"note: {self.note}"]))
+
 
 class Span(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
@@ -59,20 +64,33 @@ class Edits(BaseModel):
             raise ValueError("a span's levels must rise")
         return self
 
-    def check(self, frames: Mapping[str, SurveyedFrame]) -> None:
-        """Nothing that the inspector wrote may be dropped in silence."""
-        known = {seen.key for frame in frames.values() for seen in frame.seen or ()}
-        for edit in self.findings:
-            if edit.frame not in frames:
-                raise MosaicError(
-                    f"the edits name the frame {edit.frame}, which this survey lacks. Check -o and --edits."
-                )
-            height, width = frames[edit.frame].shown.size_hw
-            if not (0 <= edit.x < width and 0 <= edit.y < height if edit.kind == SPOT else edit.key in known):
-                raise MosaicError(
-                    f"the edits name a {edit.kind} finding at {edit.x}, {edit.y} of {edit.frame}, which this survey "
-                    "lacks. Use the options that the edited survey had."
-                )
+    def check(self, names: Collection[str]) -> None:
+        """Refuse the edits of another job. `names` are those of frames, or of a video."""
+        edited = sorted({edit.frame for edit in self.findings} | {span.frame for span in self.spans})
+        if edited and not any(name in names or name.rpartition("/")[0] in names for name in edited):
+            raise MosaicError(
+                f"the edits are of another survey: this one has none of their frames, such as {edited[0]}. "
+                "Check the paths."
+            )
+
+    def spots(self, frames: Mapping[str, SurveyedFrame]) -> list[FindingEdit]:
+        """The added ones that lie in these frames."""
+
+        def fits(spot: FindingEdit) -> bool:
+            height, width = frames[spot.frame].shown.size_hw if spot.frame in frames else (0, 0)
+            return 0 <= spot.x < width and 0 <= spot.y < height
+
+        return list({edit.key: edit for edit in self.findings if edit.kind == SPOT and fits(edit)}.values())
+
+    def left_over(self, keys: Collection[object], names: Collection[str]) -> list[tuple[str, str, str]]:
+        """The frame, the subject and the content of each edit that fits none of these findings and frames."""
+        rows = [
+            (edit.frame, f"{edit.kind} at {edit.x}, {edit.y}", edit.words)
+            for edit in self.findings
+            if edit.key not in keys and edit.words
+        ]
+        spans = (span for span in self.spans if span.frame not in names)
+        return rows + [(span.frame, "span", "{:g} to {:g}".format(*span.levels)) for span in spans]
 
 
 def read_edits(path: Path) -> Edits:

@@ -12,14 +12,16 @@ import numpy as np
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.findings import find_anomalies
 from mosaic_ir.findings.sky import scene_levels
+from mosaic_ir.jobs.survey.distance import WrongDistance, warning, wrong_distance
 from mosaic_ir.jobs.survey.site import KeptFrame, Sighting, SiteOptions, keep_frame
 from mosaic_ir.pair import Pair
 from mosaic_ir.report.drawing import heat_picture, shrink
 from mosaic_ir.report.frames import THERMAL, ReportFrame, with_photo, write_frame
 from mosaic_ir.results import Detections
-from mosaic_ir.thermal import Radiometry, to_display
+from mosaic_ir.thermal import Radiometry, Thermal, to_display
 
 PHOTO_SIDE = 1600
+ONLY_A_PHOTO = "it has no thermal band. Give the camera's thermal file too, or name it with --ir."
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class SurveyedFrame:
     taken: str | None  # by the camera's clock, as in ISO 8601
     time: float | None
     camera: str
+    wrong_distance: WrongDistance | None = None
 
     @property
     def name(self) -> str:
@@ -54,17 +57,22 @@ class SurveyedFrame:
         return [*self.shown.files, *self.kept.files]
 
 
-def search(pair: Pair, delta: float | None, detections: Detections | None) -> list[Seen] | None:
+def thermal_of(pair: Pair) -> Thermal:
     if pair.thermal is None:
-        raise MosaicError("it has no thermal band. Give the camera's thermal file too, or name it with --ir.")
+        raise MosaicError(ONLY_A_PHOTO)
+    return pair.thermal
+
+
+def search(pair: Pair, delta: float | None, detections: Detections | None) -> list[Seen] | None:
+    thermal = thermal_of(pair)
     things = [] if detections is None else _detected(pair, detections)
-    if not pair.thermal.measured:
+    if not thermal.measured:
         return None if detections is None else things
     return things + [
         Seen(
             pair.name, each.kind, each.x, each.y, each.box, each.severity, each.value, each.delta, each.mean, each.area
         )
-        for each in find_anomalies(pair.thermal, delta)
+        for each in find_anomalies(thermal, delta)
         if not any(
             left <= each.x < right and top <= each.y < bottom
             for left, top, right, bottom in (thing.box for thing in things)
@@ -73,7 +81,7 @@ def search(pair: Pair, delta: float | None, detections: Detections | None) -> li
 
 
 def write_surveyed(
-    out: Path, pair: Pair, seen: list[Seen] | None, sources: Sequence[str], site: SiteOptions
+    out: Path, pair: Pair, seen: list[Seen] | None, sources: Sequence[str], site: SiteOptions, distance_given: bool
 ) -> SurveyedFrame:
     assert pair.thermal
     thermal, capture, photo = pair.thermal, pair.capture, pair.aligned().rgb
@@ -81,6 +89,8 @@ def write_surveyed(
     layers = {} if photo is None else {"Photo": shrink(photo, PHOTO_SIDE)}
     layers[THERMAL] = heat_picture(to_display(thermal.values, levels))
     notes = [text for text in (thermal.note, thermal.radiometry and thermal.radiometry.method) if text]
+    if wrong := wrong_distance(pair, distance_given):
+        notes.insert(0, warning([wrong]))
     shown = write_frame(out, pair.name, layers, thermal=thermal, levels=levels, notes=notes)
     if pair.loose_photo is not None:
         shown = with_photo(out, shown, shrink(pair.loose_photo, PHOTO_SIDE))
@@ -89,7 +99,7 @@ def write_surveyed(
     make, model = (capture.camera.make, capture.camera.model) if capture.camera else ("", "")
     camera = model if make.partition(" ")[0].lower() in model.lower() else f"{make} {model}".strip()
     shown = replace(shown, facts=when | shown.facts, sources=list(sources))
-    return SurveyedFrame(shown, seen, keep_frame(out, pair, site), thermal.radiometry, taken, pair.time, camera)
+    return SurveyedFrame(shown, seen, keep_frame(out, pair, site), thermal.radiometry, taken, pair.time, camera, wrong)
 
 
 def _detected(pair: Pair, detections: Detections) -> list[Seen]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import groupby
 from pathlib import Path
 
 from reportlab.graphics.shapes import Drawing, Rect
@@ -29,7 +30,7 @@ from mosaic_ir.report.frames import ReportFrame
 from mosaic_ir.report.map_pdf import map_flowables
 from mosaic_ir.report.page import Page, worded_date
 from mosaic_ir.report.pdf.pictures import FAINT, Pictures
-from mosaic_ir.report.pdf.text import BOLD, REGULAR, Text, draw_line, registered, shortened
+from mosaic_ir.report.pdf.text import BOLD, REGULAR, Text, draw_line, is_rtl, registered, shortened
 from mosaic_ir.report.readings import worded, worded_delta
 from mosaic_ir.thermal import Levels
 
@@ -39,6 +40,7 @@ MOST_LISTED = 40  # of notes, and of files that were not processed
 _ACCENT, _RULE, _PANEL = HexColor("#b8470b"), HexColor("#dde1e8"), HexColor("#f3f4f7")
 _KINDS = {"hot spot": HexColor("#c62828"), "cold spot": HexColor("#1565c0")}
 _OTHER = HexColor("#2e7d32")
+_GROUPS = {"celsius": "In degrees Celsius", "degrees": "In degrees of an unnamed scale", "counts": "In sensor counts"}
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def write_pdf(
     """`sheets` are those of the `total` findings that get pictures."""
 
     def decorate(canvas: Canvas, _document: BaseDocTemplate) -> None:
-        draw_line(canvas, MARGIN, 26, shortened(page.title, WIDTH / 7.5 - 12), 7.5, FAINT)
+        draw_line(canvas, MARGIN, 26, shortened(page.title, WIDTH / 7.5 - 12), 7.5, FAINT, rtl=is_rtl(page.title))
         draw_line(canvas, MARGIN + WIDTH, 26, f"Page {canvas.getPageNumber()}", 7.5, FAINT, anchor=1)
 
     story = [*_summary(page, sheets, total, comment)]
@@ -86,29 +88,52 @@ def write_pdf(
 
 def _summary(page: Page, sheets: Sequence[Sheet], total: int, comment: str) -> Iterator[Flowable]:
     yield Text(f"THERMOGRAPHY REPORT  ·  {worded_date(date.today())}", 8, _ACCENT, bold=True)
-    yield Text(page.title, 22, bold=True)
+    yield Text(page.title, 22, bold=True, prose=True)
     yield Spacer(0, 10)
     facts = {**page.facts, **({"Not processed": f"{len(page.problems)}, listed at the end"} if page.problems else {})}
     yield _grid(facts, 3, 10, [("BACKGROUND", (0, 0), (-1, -1), _PANEL), *_padding(9, 6)])
+    for caution in page.cautions:
+        yield from (Spacer(0, 8), Text(caution, 9.5, _ACCENT, bold=True))
     if comment:
-        yield from (*_heading("Summary"), Text(comment, 9.5))
-    yield from _heading("Findings, the most severe first" if total else "No findings")
+        yield from (*_heading("Summary"), Text(comment, 9.5, prose=True))
+    yield from _heading("Findings, the most severe first") if total else ()
     if total > len(sheets):
         yield from (
             Text(f"{len(sheets)} of the {total} findings are shown. findings.csv has them all.", 8.5, FAINT),
             Spacer(0, 3),
         )
     if sheets:
-        columns = {"No.": 0, "Finding": 0, "Frame": 0, "Value": 1, "Difference": 1, "Severity": 0, "Note": 0}
-        head = [Text(caption, 7.5, FAINT, bold=True, anchor=anchor) for caption, anchor in columns.items()]
-        style = [("LINEBELOW", (0, 0), (-1, -1), 0.4, _RULE), ("VALIGN", (0, 0), (-1, -1), "MIDDLE"), *_padding(4, 2)]
-        widths = [32, 52, 140, 64, 68, 52]
-        yield Table(
-            [head, *(_row(sheet, sheets) for sheet in sheets)],
-            [*widths, WIDTH - sum(widths)],
-            style=style,
-            repeatRows=1,
-        )
+        yield _table(sheets)
+
+
+def _table(sheets: Sequence[Sheet]) -> Table:
+    columns = {"No.": 0, "Finding": 0, "Frame": 0, "Value": 1, "Difference": 1, "Severity": 0}
+    rows: list[list[object]] = [[Text(caption, 7.5, FAINT, bold=True, anchor=at) for caption, at in columns.items()]]
+    style = [("LINEBELOW", (0, 0), (-1, 0), 0.4, _RULE), ("VALIGN", (0, 0), (-1, -1), "MIDDLE"), *_padding(4, 2)]
+
+    def add_across(text: Text, start: int) -> None:
+        style.append(("SPAN", (start, len(rows)), (-1, len(rows))))
+        rows.append([text if column == start else "" for column in range(len(columns))])
+
+    mixed = len(set(map(_group, sheets))) > 1
+    for group, members in groupby(sheets, _group):
+        if mixed:
+            style.append(("BACKGROUND", (0, len(rows)), (-1, len(rows)), _PANEL))
+            add_across(Text(group, 8, bold=True), 0)
+        for sheet in members:
+            rows.append([*_row(sheet, sheets)])
+            if sheet.remark:  # some four lines of it; the whole stands with the pictures
+                add_across(Text(shortened(sheet.remark, 220), 8, prose=True), 1)
+                style.append(("NOSPLIT", (0, len(rows) - 2), (-1, len(rows) - 1)))
+            style.append(("LINEBELOW", (0, len(rows) - 1), (-1, len(rows) - 1), 0.4, _RULE))
+    return Table(rows, [32, 62, WIDTH - 300, 74, 78, 54], style=style, repeatRows=1)
+
+
+def _group(sheet: Sheet) -> str:
+    if sheet.mark.score is not None:
+        return "Detected"
+    unit = _GROUPS.get(sheet.frame.unit or "")
+    return f"{unit}, ranked among themselves" if unit else "Not measured"
 
 
 def _row(sheet: Sheet, among: Sequence[Sheet]) -> list[Flowable]:
@@ -122,7 +147,6 @@ def _row(sheet: Sheet, among: Sequence[Sheet]) -> list[Flowable]:
         Text(value, 8.5, anchor=1),
         Text(delta, 8.5, bold=True, anchor=1),
         _severity_bar(mark, [each.mark for each in among]),
-        Text(shortened(sheet.remark, 11), 8),
     ]
 
 
@@ -152,16 +176,16 @@ def _finding(out: Path, sheet: Sheet, palette: str) -> Iterator[Flowable]:
     ]
     yield KeepTogether([*parts, *(Text(text, 7.5, FAINT) for text in (*frame.notes, mark.note) if text)])
     if sheet.remark:
-        yield Text(f"Note: {sheet.remark}", 9.5)
+        yield from (Spacer(0, 2), Text("Note", 7, FAINT), Text(sheet.remark, 9.5, prose=True))
     yield Spacer(0, 9)
 
 
 def _small_print(page: Page, method: str) -> Iterator[Flowable]:
-    missed = [f"{problem.name}: {problem.reason}" for problem in page.problems]
-    missed[:0] = ["This report says nothing about what these hold."] * bool(missed)
+    missed = [problem.name for problem in page.problems]
+    missed[:0] = ["These files could not be searched, so the findings say nothing about them."] * bool(missed)
     for title, lines in (("Not processed", missed), ("Notes on the measurement", [method, *page.notes])):
         yield from _heading(title) if lines else ()
-        more = [f"And {len(lines) - MOST_LISTED} more, which index.html lists."] * (len(lines) > MOST_LISTED)
+        more = [f"And {len(lines) - MOST_LISTED} more."] * (len(lines) > MOST_LISTED)
         for line in (*lines[:MOST_LISTED], *more):
             yield from (Text(line, 8.5, FAINT), Spacer(0, 3))
 
@@ -171,7 +195,7 @@ def _heading(text: str) -> list[Flowable]:
 
 
 def _grid(facts: Mapping[str, object], columns: int, size: float, style: list[tuple[object, ...]]) -> Table:
-    cells = [[Text(caption, 7, FAINT), Text(text, size, bold=size > 9)] for caption, text in facts.items()]
+    cells = [[Text(caption, 7, FAINT), Text(text, size, bold=size > 9, prose=True)] for caption, text in facts.items()]
     rows = [cells[start : start + columns] for start in range(0, len(cells), columns)]
     rows = [[*row, *[""] * (columns - len(row))] for row in rows]  # type: ignore[list-item]
     return Table(rows, WIDTH / columns, style=[("VALIGN", (0, 0), (-1, -1), "TOP"), *style])

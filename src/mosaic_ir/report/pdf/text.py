@@ -29,28 +29,56 @@ class Text(Flowable):
     """Plain text, wrapped. No markup is read, so what users write stays text."""
 
     def __init__(
-        self, text: object, size: float = 9, colour: Color = INK, *, bold: bool = False, anchor: float = 0
+        self,
+        text: object,
+        size: float = 9,
+        colour: Color = INK,
+        *,
+        bold: bool = False,
+        anchor: float = 0,
+        prose: bool = False,
     ) -> None:
-        """`anchor` is 0 to align left and 1 to align right."""
+        """`anchor` is 0 to align left and 1 to align right.
+
+        A user's `prose` runs the way that its first letter does. All else runs from the left, whatever name leads it.
+        """
         super().__init__()
         self.size, self.colour, self.font, self.anchor = size, colour, BOLD if bold else REGULAR, anchor
         self.lines = [_printable(line) for line in str(text).splitlines()]
+        self.rtl = [prose and is_rtl(line) for line in self.lines]
 
     def wrap(self, width: float, _height: float) -> tuple[float, float]:
-        self.lines = [line for each in self.lines for line in _wrapped(each, self.font, width / self.size)]
+        wrapped = [list(_wrapped(line, self.font, width / self.size)) for line in self.lines]
+        self.rtl = [rtl for rtl, lines in zip(self.rtl, wrapped, strict=True) for _ in lines]
+        self.lines = [line for lines in wrapped for line in lines]
         self.width, self.height = width, _LEADING * self.size * len(self.lines)
         return self.width, self.height
 
     def split(self, width: float, height: float) -> list[Flowable]:
         self.wrap(width, height)
         fitting = int(height / (_LEADING * self.size))
-        parts = ("\n".join(lines) for lines in (self.lines[:fitting], self.lines[fitting:]) if lines and fitting > 0)
-        return [Text(part, self.size, self.colour, bold=self.font == BOLD, anchor=self.anchor) for part in parts]
+        parts: list[Flowable] = []
+        for rows in (slice(fitting), slice(fitting, None)):
+            if fitting > 0 and self.lines[rows]:
+                part = Text("", self.size, self.colour, bold=self.font == BOLD, anchor=self.anchor)
+                part.lines, part.rtl = self.lines[rows], self.rtl[rows]
+                parts.append(part)
+        return parts
 
     def draw(self) -> None:
         for index, line in enumerate(self.lines):
             y = self.height - self.size * (1 + _LEADING * index)
-            draw_line(self.canv, self.anchor * self.width, y, line, self.size, self.colour, self.font, self.anchor)
+            draw_line(
+                self.canv,
+                self.anchor * self.width,
+                y,
+                line,
+                self.size,
+                self.colour,
+                self.font,
+                self.anchor,
+                self.rtl[index],
+            )
 
 
 def draw_line(
@@ -62,16 +90,21 @@ def draw_line(
     colour: Color = INK,
     font: str = REGULAR,
     anchor: float = 0,
+    rtl: bool = False,
 ) -> None:
     x -= anchor * size * width_of(text, font)
     canvas.setFillColor(colour)
-    for run in _runs(_printable(text), font):
+    for run in _runs(_printable(text), font, rtl):
         canvas.setFont(registered(run.font), size)
         if run.is_plain:
             canvas.drawString(x, y, run.text)
         else:
             _draw_shaped(canvas, x, y, run, size)
         x += size * run.width
+
+
+def is_rtl(text: str) -> bool:
+    return next((kind != "L" for kind in map(unicodedata.bidirectional, text) if kind in ("L", "R", "AL")), False)
 
 
 def width_of(text: str, font: str = REGULAR) -> float:
@@ -185,7 +218,7 @@ def _wrapped(text: str, font: str, width: float) -> Iterator[str]:
     yield line.rstrip()
 
 
-def _runs(text: str, font: str) -> list[_Run]:
+def _runs(text: str, font: str, rtl: bool = False) -> list[_Run]:
     """In one font and direction each, from left to right."""
     if text.isascii():
         return [_Run(text, font, 0)]
@@ -193,7 +226,7 @@ def _runs(text: str, font: str) -> list[_Run]:
     for letter in text:
         joins = fonts and _is_mark(letter) and ord(letter) in _letters(fonts[-1])
         fonts.append(fonts[-1] if joins else _font_for(letter, font) or font)
-    letters = zip(text, fonts, _levels(text), strict=True)
+    letters = zip(text, fonts, _levels(text, rtl), strict=True)
     runs = [_Run("".join(each[0] for each in same), *key) for key, same in groupby(letters, lambda each: each[1:])]
     for level in (2, 1):
         groups = groupby(runs, lambda run, level=level: run.level >= level)  # type: ignore[misc]
@@ -201,13 +234,13 @@ def _runs(text: str, font: str) -> list[_Run]:
     return runs
 
 
-def _levels(text: str) -> list[int]:
+def _levels(text: str, rtl: bool) -> list[int]:
     """Unicode's bidirectional algorithm, for plain text with no explicit controls."""
     classes = {"L": "L", "R": "R", "AL": "R", "EN": "N", "AN": "N", "CS": "S", "NSM": "M", "BN": "M"}
     kinds = "".join(classes.get(unicodedata.bidirectional(letter), " ") for letter in text)
     kinds = re.sub(r"(.)M+", lambda found: found[1] * len(found[0]), kinds)
     kinds = re.sub(r"[SM]", " ", re.sub(r"(?<=N)S(?=N)", "N", kinds))
-    base = next((kind for kind in kinds if kind in "LR"), "L")
+    base = "R" if rtl else "L"
     kinds = re.sub(r"L[^LR]*", lambda found: found[0].replace("N", "L"), f"{base}{kinds}{base}")
     kinds = re.sub(r"(?<=[RN]) +(?=[RN])", lambda found: "R" * len(found[0]), kinds)
     kinds = re.sub(r"(?<=L) +(?=L)", lambda found: "L" * len(found[0]), kinds).replace(" ", base)

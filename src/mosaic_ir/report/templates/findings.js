@@ -46,6 +46,11 @@ function styledFor(item, node) {
   return node;
 }
 
+function groupOf({ score, frame }) {
+  const unit = { celsius: "In degrees Celsius", degrees: "In degrees of an unnamed scale", counts: "In sensor counts" }[frame.unit];
+  return score !== null ? "Detected" : unit ? `${unit}, ranked among themselves` : "Not measured";
+}
+
 function showRanking() {
   const dismissed = ranked.filter((item) => item.dismissed).length;
   const rows = ranked.filter((item) => isSure(item) && (!item.dismissed || $("show-dismissed").checked));
@@ -53,7 +58,7 @@ function showRanking() {
   const first = rankSheet * ROWS_PER_SHEET, sheet = rows.slice(first, first + ROWS_PER_SHEET);
   const count = ranked.filter((item) => isSure(item) && !item.dismissed).length;
   $("ranking").hidden = !ranked.length && !review;
-  $("ranked").textContent = count ? `${count} finding${count > 1 ? "s, ranked" : ""}` : "No findings";
+  $("ranked").textContent = count ? `${count} finding${count > 1 ? "s, ranked" : ""}` : frames.some((frame) => frame.marks) ? "No findings" : "No frame could be searched";
   $("dismissed-switch").hidden = !dismissed;
   $("rank-pager").hidden = rows.length <= ROWS_PER_SHEET;
   $("rank-sheet").textContent = `${first + 1} to ${first + sheet.length}`;
@@ -64,7 +69,11 @@ function showRanking() {
   $("rank-by").textContent = [...measures].join(", ");
   $("rank-value").textContent = sheet.some((item) => item.reading) ? "Value" : "";
   $("rank-bar").textContent = measures.has("Difference") ? "Severity" : "";
-  $("ranks").replaceChildren(...sheet.map(rankRow));
+  const mixed = new Set(rows.map(groupOf)).size > 1;
+  $("ranks").replaceChildren(...sheet.flatMap((item, index) => {
+    const opens = mixed && (!index || groupOf(item) !== groupOf(sheet[index - 1]));
+    return opens ? [make("tr", { className: "group" }, make("th", { colSpan: 7 }, groupOf(item))), rankRow(item)] : rankRow(item);
+  }));
   for (const pin of document.querySelectorAll("[data-finding]")) {
     pin.classList.toggle("dismissed", !!ranked[pin.dataset.finding - 1]?.dismissed);
     pin.classList.toggle("chosen", +pin.dataset.finding === chosen);
@@ -94,7 +103,7 @@ function rankRow(item) {
     { onclick: (event) => { if (!event.ctrlKey && !event.metaKey) { event.preventDefault(); visit(frame, number); } } },
     cell(make("span", { className: "badge" }, number)),
     cell(thumbnailOf(item)),
-    cell(link, make("small", { dir: "auto" }, frame.name)),
+    cell(link, make("small", {}, frame.name)),
     cell(reading ? worded(reading.value, reading.unit) : ""),
     cell(item.score?.toFixed(2) ?? difference),
     cell(reading && item.score === null ? severityBar(reading) : ""),
