@@ -88,7 +88,7 @@ function thumbnailOf({ frame, box: [left, top, right, bottom] }) {
 
 // Against the most severe of its unit.
 function severityBar(reading) {
-  const worst = ranked.reduce((most, each) => (each.score === null && each.reading?.unit === reading.unit ? Math.max(most, each.reading.severity) : most), 0);
+  const worst = ranked.reduce((most, each) => (each.score === null && !each.dismissed && each.reading?.unit === reading.unit ? Math.max(most, each.reading.severity) : most), 0);
   const node = make("span", { className: "severity" });
   node.style.setProperty("--share", `${(100 * reading.severity) / (worst || 1)}%`);
   return node;
