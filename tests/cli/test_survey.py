@@ -158,7 +158,9 @@ def test_edits_that_no_longer_fit_are_kept_aside_and_the_rest_applied(mosaic, ca
         for name, kind, x, y in listed(out, "frame", "kind", "x", "y")
     ]
     strays = [{"frame": "a", "kind": "spot", "x": 61, "y": 1}, {"frame": "gone", "kind": "spot", "x": 1, "y": 1}]
-    edits = edits_file(tmp_path, findings=[found[0] | {"note": "lug"}, found[2] | {"note": "faint"}, *strays])
+    edits = edits_file(
+        tmp_path, findings=[found[0] | {"note": "lug", "x": found[0]["x"] + 1}, found[2] | {"note": "faint"}, *strays]
+    )
     run = mosaic("survey", card, "-o", out, "--overwrite", "--delta", 10, "--edits", edits)
     assert (run.status, run.stderr.count("kept aside"), listed(out, "note")) == (0, 3, [("lug",), ("",)])
     assert "<td>note: faint</td>" in (out / "index.html").read_text("utf-8")

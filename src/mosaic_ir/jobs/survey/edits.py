@@ -17,6 +17,7 @@ from mosaic_ir.report.colours import PALETTES
 from mosaic_ir.report.values import read_values
 
 _GAP, _REACH = 5, 10  # pixels: the square ring that is a spot's surroundings, as in templates/edits.js
+_DRIFT = 2  # pixels by which new settings may move a finding's extreme pixel
 _Line = Annotated[str, Field(max_length=200)]
 
 
@@ -72,6 +73,21 @@ class Edits(BaseModel):
                 f"the edits are of another survey: this one has none of their frames, such as {edited[0]}. "
                 "Check the paths."
             )
+
+    def fitted_to(self, frames: Mapping[str, SurveyedFrame]) -> Edits:
+        """Each edit follows its finding, where only one lies that near and no other edit names it."""
+        claimed = {edit.key for edit in self.findings}
+
+        def followed(edit: FindingEdit) -> FindingEdit:
+            found = frames[edit.frame].seen if edit.frame in frames else None
+            alike = (seen.key for seen in found or () if seen.kind == edit.kind)
+            near = [key for key in alike if max(abs(key[2] - edit.x), abs(key[3] - edit.y)) <= _DRIFT]
+            if len(near) != 1 or near[0] in claimed:
+                return edit
+            claimed.add(near[0])
+            return edit.model_copy(update={"x": near[0][2], "y": near[0][3]})
+
+        return self.model_copy(update={"findings": list(map(followed, self.findings))})
 
     def spots(self, frames: Mapping[str, SurveyedFrame]) -> list[FindingEdit]:
         """The added ones that lie in these frames."""

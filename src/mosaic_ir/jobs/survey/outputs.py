@@ -52,7 +52,7 @@ class Summary:
 
 
 def write_outputs(out: Path, frames: Mapping[str, SurveyedFrame], summary: Summary, options: SiteOptions) -> Page:
-    edits = summary.edits
+    edits = summary.edits.fitted_to(frames)
     seen = [each for frame in frames.values() for each in frame.seen or ()]
     seen += [measure_spot(out, frames[spot.frame], spot.x, spot.y) for spot in edits.spots(frames)]
     site = survey_site(out, (frame.kept for frame in frames.values()), seen, options)
