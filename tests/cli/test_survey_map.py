@@ -1,11 +1,13 @@
 import csv
 import json
 from dataclasses import replace
+from io import BytesIO
 from itertools import combinations
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from mosaic_ir import MosaicError, load_map
 from mosaic_ir.datasets.synthetic.flight import Drone, Pose, meadow, strips, with_spots
@@ -80,6 +82,29 @@ def test_the_pages_pins_lie_on_their_spots_and_lead_to_their_findings(mosaic, br
         browser.find_element("css selector", "[aria-label='Zoom in']").click()
     pins[1].find_element("tag name", "b").click()
     assert "finding=2" in browser.current_url
+    assert not browser.get_log("browser")
+
+
+def test_the_map_fits_a_tall_screen_and_takes_a_span(mosaic, browser, card, tmp_path):
+    from selenium.webdriver.support.wait import WebDriverWait
+
+    assert mosaic("survey", card, "-o", tmp_path / "out").status == 0
+    browser.get((tmp_path / "out/index.html").as_uri())
+    window, form = (browser.find_element("css selector", name) for name in (".map-window", ".map-span"))
+    assert float(window.value_of_css_property("max-height").removesuffix("px")) <= 820
+
+    def look():
+        picture = np.asarray(Image.open(BytesIO(window.screenshot_as_png)).convert("RGB"))
+        ticks = [tick.text for tick in form.find_elements("css selector", ".map-colours span")]
+        return (picture.max(axis=-1) < 12).mean(), ticks
+
+    black, ticks = look()
+    form.find_element("name", "low").send_keys("30")
+    form.find_element("name", "high").send_keys("50")
+    WebDriverWait(browser, 10).until(lambda _: look()[0] > black + 0.1)  # the meadow lies below the span
+    assert look()[1] == ["30", "35", "40", "45", "50 °C"]
+    form.find_element("tag name", "button").click()
+    assert look()[0] < black + 0.02 and look()[1] == ticks
     assert not browser.get_log("browser")
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from mosaic_ir.formats import geotiff
 from mosaic_ir.formats.bands import read_thermal
-from mosaic_ir.formats.geotiff import TILE, Grid, read_overview, write_colours, write_values
+from mosaic_ir.formats.geotiff import TILE, Grid, read_overview, read_window, write_colours, write_values
 
 rasterio = pytest.importorskip("rasterio")
 
@@ -45,3 +45,13 @@ def test_gdal_reads_the_colours_with_their_alpha(tmp_path):
     with rasterio.open(tmp_path / "map.tif") as raster:
         np.testing.assert_array_equal(raster.read((1, 2, 3)).transpose(1, 2, 0), np.nan_to_num(pixels))
         np.testing.assert_array_equal(raster.dataset_mask() > 0, np.isfinite(pixels[..., 0]))
+
+
+def test_a_window_is_the_same_as_that_part_of_the_picture(tmp_path):
+    random = np.random.default_rng(0)
+    tiles = [random.random((TILE, TILE, 1), np.float32) for _ in range(3)]
+    write_values(tmp_path / "a.tif", Grid(32632, 0, 0, 1, (TILE + 40, TILE + 70)), [*tiles, None], "celsius")
+    whole = np.pad(read_overview(tmp_path / "a.tif", 2 * TILE), 600, constant_values=np.nan)
+    for left, top, side in random.integers([-200, -200, 1], [TILE + 200, TILE + 200, 400], (20, 3)).tolist():
+        expected = whole[top + 600 :, left + 600 :][:side, :side]
+        np.testing.assert_array_equal(read_window(tmp_path / "a.tif", left, top, side), expected)

@@ -1,10 +1,15 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 
 from mosaic_ir.datasets.synthetic.flight import Drone, meadow, solar_farm, strips, with_spots
+from mosaic_ir.formats.geotiff import read_overview
 from mosaic_ir.jobs.survey.site import Sighting, SiteOptions, survey_site
+from mosaic_ir.mapping.frames import load_values
+from mosaic_ir.mapping.pinning import shown_at
+from mosaic_ir.mapping.sightings import Located
 from tests.mapping.surveys import keep, pixel_of, sighting
 
 POSES, DRONE = strips(3, 5), Drone(bias=(1.5, -1))
@@ -65,3 +70,37 @@ def test_a_hot_clamp_on_a_power_line_is_one_finding_in_its_true_place(tmp_path):
     (finding,) = survey_site(tmp_path, frames, sightings, SiteOptions()).findings
     np.testing.assert_allclose(DRONE.to_metres(finding.place)[0] - DRONE.bias, [12, 15], atol=0.4)
     assert finding.frames == len(sightings) > 2 and not finding.moving
+
+
+@pytest.mark.parametrize("kind", ["hot", "person"])
+def test_a_pin_sits_on_a_van_as_the_map_shows_it_and_not_as_its_best_frame_does(tmp_path, kind):
+    def seen_against_the_ground(_, pose):
+        below = np.array([pose.east, pose.north])
+        return [below + ([11, 15] - below) * 30 / (30 - 1.2)]
+
+    frames, sightings = surveyed(tmp_path, meadow, seen_against_the_ground)
+    outermost = max(sightings, key=lambda each: np.hypot(each.x - 80, each.y - 64))
+    result = survey_site(tmp_path, frames, [replace(outermost, kind=kind)], SiteOptions())
+    grid, zone = result.site.maps[0].grid, result.site.views[outermost.frame].zone
+    values = read_overview(tmp_path / "map.tif", 4000)
+
+    def shown(place):
+        x, y = np.rint(grid.to_pixels(zone.to_metres(place))).astype(int)
+        return values[y, x]
+
+    assert shown(result.site.to_ground(outermost.frame, [[outermost.x, outermost.y]])[0]) < 35
+    assert shown(result.findings[0].place) > 38
+
+
+def test_a_pin_does_not_jump_to_a_like_thing_that_parallax_cannot_explain(tmp_path):
+    poses, grounds = POSES[:5], [with_spots(meadow, [(0 if index == 1 else 2, 14)]) for index in range(5)]
+    frames = keep(tmp_path, DRONE.fly(tmp_path / "card", poses, grounds))
+    site = survey_site(tmp_path, frames, [], SiteOptions()).site
+    views = [replace(view, relief=0.15) for view in site.views.values()]
+    seen = Located(0, sighting(1, pixel_of((0, 14), poses[1], DRONE)), views[1], 0, 0)
+    look = partial(
+        shown_at, tmp_path / "map.tif", site.maps[0].grid, seen=seen, values=load_values(tmp_path, frames[1])
+    )
+    assert look(views) is None
+    unmatched = look([replace(view, misfit=None) for view in views])  # these may be off in any direction
+    np.testing.assert_allclose(unmatched - seen.point, [2, 0], atol=0.4)

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from mosaic_ir import MosaicError, load_map
-from mosaic_ir.datasets.synthetic.flight import Drone, meadow, solar_farm, strips
+from mosaic_ir.datasets.synthetic.flight import Drone, meadow, solar_farm, strips, with_spots
 from mosaic_ir.jobs.survey.site import SiteOptions, survey_site
+from mosaic_ir.jobs.survey.site_figures import grey_steps
 from mosaic_ir.mapping.control import read_control
 from mosaic_ir.mapping.pipeline import map_site
 from tests.mapping.surveys import errors, keep, pixel_of, rms
@@ -35,6 +36,41 @@ def test_the_map_shows_the_ground_without_drift_or_shading(tmp_path):
     assert np.percentile(np.abs(misses), 90) < 0.3
     np.testing.assert_allclose(site.maps[0].drift, 3 * np.sin(2 * np.pi * np.arange(15) / 15), atol=0.1)
     assert np.abs(shown(tmp_path / "map-visible.tif", drone, points) - [200, 100, 20, 255]).max() <= 3
+
+
+def test_a_frames_own_tilt_is_taken_off_and_a_bowl_in_the_ground_is_not(tmp_path):
+    def ground(points):
+        return meadow(points) + 0.006 * (points[..., 1] - 14) ** 2
+
+    def tilted(points):
+        return ground(points) + np.linspace(-1, 1, points.shape[1])
+
+    drone = Drone(noise=0.1)
+    paths = drone.fly(tmp_path / "card", POSES, [tilted if index == 7 else ground for index in range(15)])
+    site = map_site(tmp_path, keep(tmp_path, paths))
+    assert site.maps[0].tilts[7] == pytest.approx([1, 0], abs=0.3)
+    points = np.random.default_rng(0).uniform(-5, 27, (1, 300, 2))
+    assert np.percentile(np.abs(shown(tmp_path / "map.tif", drone, points)[:, 0] - ground(points)[0]), 90) < 0.3
+
+
+def test_a_dead_pixel_stays_off_the_map_and_a_small_hot_spot_on_it(tmp_path):
+    def faulty(points):
+        values = with_spots(meadow, [(2, 7)], radius=0.15)(points)
+        values[60, 70] = -40
+        return values
+
+    map_site(tmp_path, keep(tmp_path, Drone(drift=0, shading=0).fly(tmp_path / "card", strips(1, 3), faulty)))
+    with rasterio.open(tmp_path / "map.tif") as raster:
+        assert np.nanmin(raster.read(1)) > 16 and np.nanmax(raster.read(1)) > 34
+
+
+def test_a_hot_roof_leaves_the_rest_of_the_map_its_colours():
+    values = np.random.default_rng(0).normal(8, 2, (100, 100))
+    values[:6], values[-1] = 60, np.nan
+    steps = grey_steps(values)
+    assert np.ptp(np.searchsorted(steps, [4, 12])) > 120
+    assert steps[[0, -1]].tolist() == [np.nanmin(values), 60] and (np.diff(steps) >= 0).all()
+    assert all(np.isfinite(grey_steps(np.full((4, 4), even))).all() for even in (20, np.nan))
 
 
 def test_a_roof_a_wrong_compass_and_a_flipped_yaw(tmp_path):

@@ -58,6 +58,27 @@ def read_overview(path: Path, longest_side: int) -> np.ndarray:
         return next(page for page in file.pages if max(page.shape[:2]) <= max(longest_side, TILE)).asarray()
 
 
+def read_window(path: Path, left: int, top: int, side: int) -> np.ndarray:
+    """A square of the values at full size, from only the tiles that it touches. NaN outside the picture."""
+    window = np.full((side + 2 * TILE,) * 2, np.nan, np.float32)  # with room for whole tiles
+    with tifffile.TiffFile(path) as file:
+        page = file.pages.first
+        down, across = page.chunked
+        rows = range(max(top // TILE, 0), min((top + side - 1) // TILE + 1, down))
+        columns = range(max(left // TILE, 0), min((left + side - 1) // TILE + 1, across))
+        for row, column in product(rows, columns):
+            index = row * across + column
+            if size := page.databytecounts[index]:
+                file.filehandle.seek(page.dataoffsets[index])
+                tile = page.decode(file.filehandle.read(size), index)[0]
+                y, x = (row + 1) * TILE - top, (column + 1) * TILE - left
+                window[y : y + TILE, x : x + TILE] = np.reshape(np.asarray(tile), (TILE, TILE))
+        height, width = page.shape
+    window = window[TILE:-TILE, TILE:-TILE]
+    window[max(height - top, 0) :] = window[:, max(width - left, 0) :] = np.nan
+    return window
+
+
 def _write(
     path: Path, grid: Grid, tiles: Iterable[np.ndarray | None], colour: bool, tags: list[Any], description: str | None
 ) -> None:

@@ -25,6 +25,7 @@ YAW_ERROR = np.radians(4)
 TILT_ERROR = np.radians(1)
 HEIGHT_ERROR = 0.1  # as a share of the height, since the ground is seldom level with the take-off point
 LEAST_RELIEF = 0.015  # likewise, of things above or below the ground that the matches found
+FLAT = 2.0  # pixels of misfit; with more, the scene has depth, and one thing can hide another
 
 LEAST_HEIGHT = 2.0  # metres
 LEAST_DIP = 3.0  # degrees below the horizon; a flatter ray could end anywhere
@@ -83,6 +84,11 @@ class View:
     @property
     def basis(self) -> Basis:
         return "position" if self.misfit is None else "matches"
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether matches hold it on flat ground."""
+        return self.misfit is not None and self.misfit < FLAT * self.metres_per_pixel
 
     @property
     def metres_per_pixel(self) -> float:

@@ -15,6 +15,7 @@ import numpy as np
 
 from mosaic_ir.capture import Camera, Position
 from mosaic_ir.errors import MosaicError
+from mosaic_ir.findings.faults import scene_values
 from mosaic_ir.formats.images import IMAGE_SUFFIXES, encode_image
 from mosaic_ir.formats.writing import STATE, write_bytes
 from mosaic_ir.geometry import SizeHW
@@ -64,9 +65,9 @@ def describe(pair: Pair) -> FlightFrame:
 
 
 def store_pixels(out: Path, frame: FlightFrame, pair: Pair) -> FlightFrame:
-    """Keep the values, and the photo resampled to the same pixels."""
+    """Keep the values without their dead pixels, and the photo resampled to the same pixels."""
     assert pair.thermal
-    values = pair.thermal.values
+    values = scene_values(pair.thermal.values)
     known = np.isfinite(values)
     low, high = (float(values[known].min()), float(values[known].max())) if known.any() else (0.0, 0.0)
     finest = _FINEST_STEP if frame.unit in ("celsius", "degrees") else float((values == np.rint(values))[known].all())

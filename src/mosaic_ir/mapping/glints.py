@@ -23,7 +23,6 @@ CONFIRMING = 0.35  # of the contrast in the best frame
 SAME_DIRECTION = np.radians(4)
 LARGEST_GLINT = 0.2  # of the height
 _MOST_STEPS = 8  # frames
-FLAT = 2.0  # pixels of misfit; with more, the scene has depth, and one thing can hide another
 
 
 def is_shading(sighting: Sighting, size_hw: SizeHW, shading: np.ndarray) -> bool:
@@ -89,14 +88,10 @@ def cross_check(things: Sequence[Thing], views: Mapping[str, View], load: Load) 
         found += joined
     for thing in passing:
         # Only frames that matches hold on flat ground can prove that nothing is there.
-        witnesses = [name for name in thing.denying if _is_exact(views[name])]
-        if _is_exact(thing.best.view) and len(thing.confirming) == 1 and len(witnesses) >= 3:
+        witnesses = [name for name in thing.denying if views[name].is_exact]
+        if thing.best.view.is_exact and len(thing.confirming) == 1 and len(witnesses) >= 3:
             thing.glint = f"{len(witnesses)} other frames show nothing there"
     return found + passing
-
-
-def _is_exact(view: View) -> bool:
-    return view.misfit is not None and view.misfit < FLAT * view.metres_per_pixel
 
 
 def _contrast(values: np.ndarray, view: View, seen: Located, reach: float = np.inf) -> float | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from math import ceil, floor, log10
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import numpy as np
 
 from mosaic_ir.mapping.frames import FlightFrame, load_values
 from mosaic_ir.mapping.glints import cross_check, find_glints, is_shading
+from mosaic_ir.mapping.pinning import shown_at
 from mosaic_ir.mapping.sightings import Located, Sighting, Thing, merge, place_of
 from mosaic_ir.mapping.site import Site
 
@@ -71,6 +73,7 @@ def ground_findings(
         reason = "it lies too near the horizon, or above it" if name in site.views else site.left_out.get(name, "")
         findings.append(GroundFinding(index, (index,), unlocated=reason))
 
+    @lru_cache(1)
     def load(name: str) -> np.ndarray:
         return load_values(out, by_name[name])
 
@@ -88,14 +91,20 @@ def ground_findings(
         to_check[thing.best.flight if thing.best.sighting.kind in _THERMAL else None].append(thing)
     for flight, source in enumerate(site.maps):
         things += cross_check(to_check[flight], {name: site.views[name] for name in source.frames}, load)
-    return sorted([*findings, *map(_finding, things + to_check[None])], key=lambda finding: finding.best)
+    views = [[site.views[name] for name in source.frames] for source in site.maps]
+    for thing in sorted(things + to_check[None], key=lambda thing: thing.best.sighting.frame):
+        best, shown = thing.best, None
+        if best.flight is not None and thing.on_ground:
+            source = site.maps[best.flight]
+            shown = shown_at(out / source.file, source.grid, views[best.flight], best, load(best.sighting.frame))
+        findings.append(_finding(thing, shown))
+    return sorted(findings, key=lambda finding: finding.best)
 
 
-def _finding(thing: Thing) -> GroundFinding:
+def _finding(thing: Thing, shown: np.ndarray | None) -> GroundFinding:
     best = thing.best
-    agree = not (thing.moving or thing.glint) and thing.nearer == 1
-    point, uncertainty = place_of(thing.sightings if agree else [best], best)
-    point = best.view.nadir + thing.nearer * (point - best.view.nadir)
+    point, uncertainty = place_of(thing.sightings if thing.on_ground else [best], best)
+    point = best.view.nadir + thing.nearer * (point - best.view.nadir) if shown is None else shown
     longitude, latitude = best.view.zone.to_degrees(point).tolist()
     return GroundFinding(
         best.index,

@@ -18,6 +18,7 @@ from mosaic_ir.mapping.camera import View
 THUMBNAIL_HW = (32, 40)
 FEWEST_FOR_SHADING = 8  # frames; in fewer, the scene would pass for shading
 _SAMPLES_HW = (8, 10)
+_TILT_STIFFNESS = 5  # as many samples say that a frame has no tilt of its own
 _DEGREE = 6
 # The powers of x and y in each term of the shading. None is constant, so the shading's mean is 0.
 _TERMS = np.array([(total - y, y) for total in range(1, _DEGREE + 1) for y in range(total + 1)])
@@ -27,6 +28,13 @@ _TERMS = np.array([(total - y, y) for total in range(1, _DEGREE + 1) for y in ra
 class Levelling:
     drift: np.ndarray  # (N,) for each frame, with a mean of 0, which keeps the flight's overall level
     terms: np.ndarray  # of the shading
+    tilts: np.ndarray  # (N, 2) that each frame adds to the shading, from its middle to its right and its lower edge
+
+    def own(self, index: int, size_hw: SizeHW) -> np.ndarray:
+        """One frame's drift and tilt."""
+        across, down = (np.linspace(-1, 1, side, dtype=np.float32) for side in size_hw[::-1])
+        right, lower = self.tilts[index].tolist()
+        return float(self.drift[index]) + right * across + lower * down[:, None]
 
     def shading(self, size_hw: SizeHW) -> np.ndarray:
         small_hw = min(size_hw[0], 128), min(size_hw[1], 160)
@@ -39,14 +47,15 @@ def thumbnail(values: np.ndarray) -> np.ndarray:
 
 
 def level(views: Sequence[View], thumbnails: Sequence[np.ndarray], pairs: Sequence[tuple[int, int]]) -> Levelling:
-    """Solve `recorded = ground + drift[frame] + shading[pixel]` by robust least squares."""
+    """Solve `recorded = ground + drift[frame] + shading[pixel] + tilt[frame] @ pixel` by robust least squares."""
     count = len(views)
     samples = [_overlap(pair, views, thumbnails) for pair in pairs]
-    sizes = [len(gaps) for gaps, _ in samples]
+    sizes = [len(gaps) for gaps, *_ in samples]
     if not sum(sizes):
-        return Levelling(np.zeros(count), np.zeros(len(_TERMS)))
-    gaps, terms = (np.concatenate(part) for part in zip(*samples, strict=True))
-    offsets = _differences(np.repeat(pairs, sizes, axis=0), count)
+        return Levelling(np.zeros(count), np.zeros(len(_TERMS)), np.zeros((count, 2)))
+    gaps, terms, places = (np.concatenate(part) for part in zip(*samples, strict=True))
+    frames = np.repeat(pairs, sizes, axis=0)
+    offsets = _differences(frames, count)
 
     expected, stiffness = _expected_shading(views, thumbnails, 1e-4 * len(gaps) + 1)
     # Frames that overlap nothing take the drift of those before and after.
@@ -62,8 +71,24 @@ def level(views: Sequence[View], thumbnails: Sequence[np.ndarray], pairs: Sequen
         solved = spsolve(normal, np.r_[weighted.T @ gaps, terms.T @ (weights * gaps) + stiffness @ expected])
         drift, shading = solved[:count], solved[count:]
         misses = gaps - offsets @ drift - terms @ shading.astype(np.float32)
-        weights = (1 / (1 + (misses / (4 * np.median(np.abs(misses)) + 1e-9)) ** 2)).astype(np.float32)
-    return Levelling(drift - drift.mean(), shading)
+        weights = _weights(misses)
+
+    # Wind and turns cool one side of the camera. Solved last, or the tilts could trade with the shading's curvature.
+    exact = np.array([view.is_exact for view in views])  # elsewhere, misplaced ground would pass for a tilt
+    slopes = (_differences(frames, count, places[..., axis] * exact[frames]) for axis in range(2))
+    per_frame = sparse.hstack([offsets, *slopes], format="csr")
+    held = sparse.block_diag([steady, _TILT_STIFFNESS * sparse.eye_array(2 * count)])
+    weights = np.ones_like(weights)  # a tilted frame has counted as an outlier so far
+    for _ in range(5):
+        weighted = sparse.diags_array(weights) @ per_frame
+        solved = spsolve((weighted.T @ per_frame + held).tocsc(), weighted.T @ misses)
+        weights = _weights(misses - per_frame @ solved)
+    drift = drift + solved[:count]
+    return Levelling(drift - drift.mean(), shading, solved[count:].reshape(2, count).T)
+
+
+def _weights(misses: np.ndarray) -> np.ndarray:
+    return (1 / (1 + (misses / (4 * np.median(np.abs(misses)) + 1e-9)) ** 2)).astype(np.float32)
 
 
 def _expected_shading(
@@ -89,8 +114,8 @@ def _expected_shading(
 
 def _overlap(
     pair: tuple[int, int], views: Sequence[View], thumbnails: Sequence[np.ndarray]
-) -> tuple[np.ndarray, np.ndarray]:
-    """Where two frames see the same ground: the differences of their values, and of their shading terms."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Where two frames see the same ground: how their values and shading terms differ, and its place in each."""
     a, b = (views[index] for index in pair)
     size_hw = a.lens.size_hw
     in_a = project(resizing(_SAMPLES_HW, size_hw), pixel_grid(_SAMPLES_HW)).reshape(-1, 2)
@@ -105,7 +130,11 @@ def _overlap(
     )
     known = np.isfinite(first - second)
     terms = _basis(both[:, known], THUMBNAIL_HW)
-    return (first - second)[known], (terms[0] - terms[1]).astype(np.float32)
+    return (
+        (first - second)[known],
+        (terms[0] - terms[1]).astype(np.float32),
+        terms[..., :2].swapaxes(0, 1).astype(np.float32),
+    )
 
 
 def _usual_tilt(thumbnails: Sequence[np.ndarray]) -> np.ndarray:
@@ -125,7 +154,7 @@ def _basis(xy: np.ndarray, size_hw: SizeHW) -> np.ndarray:
     return powers[..., 0, _TERMS[:, 0]] * powers[..., 1, _TERMS[:, 1]]
 
 
-def _differences(pairs: np.ndarray, count: int) -> sparse.csr_array:
-    """The matrix that takes each pair's second item from its first."""
-    signs = np.tile(np.array([1, -1], np.float32), len(pairs))
+def _differences(pairs: np.ndarray, count: int, factors: np.ndarray | float = 1) -> sparse.csr_array:
+    """The matrix that takes each pair's second item from its first, each times its factor."""
+    signs = (np.tile(np.array([1, -1], np.float32), (len(pairs), 1)) * factors).ravel()
     return sparse.csr_array((signs, (np.repeat(np.arange(len(pairs)), 2), pairs.ravel())), (len(pairs), count))

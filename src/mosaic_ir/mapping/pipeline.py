@@ -97,7 +97,7 @@ def _write(
     count = int(np.ceil(np.divide(grid.size_hw, TILE)).prod())
 
     def levelled(index: int) -> np.ndarray:
-        return load_values(out, flight[index]) - shading - np.float32(levelling.drift[index])
+        return load_values(out, flight[index]) - shading - levelling.own(index, flight[index].size_hw)
 
     tiles = _counted(paint(grid, views, levelled), progress("Map", count))
     write_values(out / f"{stem}.tif", grid, tiles, unit)
@@ -107,7 +107,8 @@ def _write(
         photos = paint(grid, [views[index] for index in with_photo], lambda at: load_photo(out, flight[with_photo[at]]))
         write_colours(out / photo_file, grid, _counted(photos, progress("Colour map", count)))
     removed = levelling.drift.round(4).tolist(), levelling.shading(THUMBNAIL_HW).astype(float).round(4).tolist()
-    return Map(f"{stem}.tif", photo_file, grid, unit, [frame.name for frame in flight], *removed, fit)
+    tilts = levelling.tilts.round(4).tolist()
+    return Map(f"{stem}.tif", photo_file, grid, unit, [frame.name for frame in flight], *removed, fit, tilts)
 
 
 def _counted(items: Iterable[Item], bar: AbstractContextManager[Callable[[], None]]) -> Iterator[Item]:

@@ -86,6 +86,10 @@ class Thing:
     def best(self) -> Located:
         return best_of(self.sightings)
 
+    @property
+    def on_ground(self) -> bool:
+        return not (self.moving or self.glint) and self.nearer == 1
+
 
 def merge(located: Sequence[Located]) -> list[list[Located]]:
     """Join sightings of one kind, the nearest first. Two that one frame shows apart are never joined."""

@@ -31,6 +31,7 @@ class Map:
     drift: list[float]  # taken off each of them
     shading: list[list[float]]  # taken off all of them, as a small picture
     control: str = ""  # how the control points fitted, in words
+    tilts: list[list[float]] = field(default_factory=list)  # taken off each frame: at its right and its lower edge
 
     @property
     def files(self) -> list[str]:

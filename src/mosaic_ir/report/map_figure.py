@@ -24,9 +24,17 @@ class MapPin:
 
 @dataclass(frozen=True)
 class ColourScale:
-    low: str
-    high: str
+    ticks: Sequence[str]  # evenly spaced, from end to end
     colours: Sequence[str]  # evenly spaced, as #rrggbb
+
+
+@dataclass(frozen=True)
+class Greys:
+    """The thermal layer before it was coloured, from which the page colours any other span."""
+
+    file: str  # a picture below the output folder
+    values: Sequence[float]  # of each of its 256 greys
+    unit: str
 
 
 @dataclass(frozen=True)
@@ -37,10 +45,12 @@ class Removed:
     unit: str
     shading: str  # a picture below the output folder
     shading_scale: ColourScale
+    tilt: float = 0.0  # the most that a frame's own tilt came to at an edge
 
     @property
     def caption(self) -> str:
-        return f"Drift, frame by frame: {min(self.drift):+.1f} to {max(self.drift):+.1f} {self.unit}"
+        drift = f"Drift, frame by frame: {min(self.drift):+.1f} to {max(self.drift):+.1f} {self.unit}"
+        return drift + f". Tilt: up to {self.tilt:.1f} {self.unit} at a frame's edge" * (self.tilt >= 0.05)
 
     def curve(self, width: float, height: float) -> list[Point]:
         down = (max(self.drift) - np.array(self.drift)) / (np.ptp(self.drift) or 1) * height
@@ -60,6 +70,7 @@ class MapFigure:
     unmatched: Sequence[Point]  # the cameras that only their positions placed
     pins: Sequence[MapPin]  # the most severe first
     removed: Removed | None = None
+    greys: Greys | None = None
 
     @property
     def scale_bar(self) -> tuple[float, str]:

@@ -58,7 +58,7 @@ class _MapPage(Flowable):
         canvas.translate(0, -height - 8)
         self._draw_scale_bar()
         if figure.scale:
-            self._colour_bar(figure.scale, self.width - 170, 170)
+            self._colour_bar(figure.scale, self.width - 240, 240)
         for index, line in enumerate(self.caption):
             self._text(0, -32 - _LINE * index, line)
         if figure.removed:
@@ -133,8 +133,9 @@ class _MapPage(Flowable):
             "RGB", (len(scale.colours), 1), bytes.fromhex("".join(scale.colours).replace("#", ""))
         )
         self.canv.drawImage(ImageReader(colours.resize((256, 1), Image.Resampling.BILINEAR)), left, -7, width, 7)
-        self._text(left, -17, scale.low)
-        self._text(left + width, -17, scale.high, anchor=1)
+        for index, tick in enumerate(scale.ticks):
+            share = index / (len(scale.ticks) - 1)
+            self._text(left + share * width, -17, tick, anchor=share if share in (0, 1) else 0.5)
 
     def _picture(self, file: str, left: float, width: float, height: float) -> None:
         with Image.open(self.out / file) as image:

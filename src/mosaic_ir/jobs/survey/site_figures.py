@@ -18,8 +18,8 @@ from mosaic_ir.mapping.sightings import RADIUS_95, Sighting
 from mosaic_ir.mapping.site import Map, Site
 from mosaic_ir.mapping.utm import Zone
 from mosaic_ir.report.drawing import heat_picture
-from mosaic_ir.report.map_figure import ColourScale, MapFigure, MapPin, Point, Removed
-from mosaic_ir.thermal import Levels, display_levels, to_display
+from mosaic_ir.report.map_figure import ColourScale, Greys, MapFigure, MapPin, Point, Removed
+from mosaic_ir.thermal import to_display
 
 FOLDER = "map-pictures"
 PICTURE_SIDE = 3600
@@ -64,9 +64,11 @@ def _map_figure(
     values, stem = read_overview(out / source.file, PICTURE_SIDE), f"{FOLDER}/{Path(source.file).stem}"
     shrink = 2 ** round(np.log2(max(source.grid.size_hw) / max(values.shape)))
     grid = Grid(source.grid.epsg, source.grid.west, source.grid.north, source.grid.pixel * shrink, values.shape)
-    levels, (unit, difference) = display_levels(values), _UNITS[source.unit]
-    heat = np.dstack([heat_picture(to_display(values, levels)), np.isfinite(values) * np.uint8(255)])
-    layers = {"Thermal": _save(out, f"{stem}.webp", heat)}
+    steps, (unit, difference) = grey_steps(values), _UNITS[source.unit]
+    grey = np.searchsorted((steps[1:] + steps[:-1]) / 2, values).astype(np.uint8)
+    opaque = np.isfinite(values) * np.uint8(255)
+    layers = {"Thermal": _save(out, f"{stem}.webp", np.dstack([heat_picture(grey), opaque]))}
+    greys = Greys(_save(out, f"{stem}-grey.webp", np.dstack([grey, opaque])), steps.round(3).tolist(), unit)
     if source.photo_file:
         layers["Visible"] = _save(out, f"{stem}-visible.webp", read_overview(out / source.photo_file, PICTURE_SIDE))
     removed = None
@@ -74,7 +76,8 @@ def _map_figure(
         shading = cv2.resize(np.array(source.shading, np.float32), None, fx=4, fy=4)
         span = float(shading.min()), float(shading.max())
         picture = _save(out, f"{stem}-shading.webp", heat_picture(to_display(shading, span)))
-        removed = Removed(source.drift, difference, picture, _scale(span, difference, "+"))
+        tilt = float(np.abs(source.tilts).max(initial=0))
+        removed = Removed(source.drift, difference, picture, _scale(span, difference, "+"), tilt)
     zone, unmatched = views[0].zone, [view.nadir for view in views if view.basis == "position"]
     caption = (
         f"{source.file}: {len(views)} frame(s), {100 * source.grid.pixel:g} cm a pixel, {zone}. "
@@ -89,12 +92,25 @@ def _map_figure(
         values.shape[::-1],
         grid.pixel,
         zone.north_at(*zone.to_degrees(views[0].nadir)),
-        _scale(levels, unit),
+        _scale(steps[[0, 64, 128, 191, 255]].tolist(), unit),
         _on(grid, [view.nadir for view in views]),
         _on(grid, unmatched),
         _pins(grid, zone, pins, sightings),
         removed,
+        greys,
     )
+
+
+def grey_steps(values: np.ndarray) -> np.ndarray:
+    """The value of each of 256 greys. They lie closest where most of the map does, so a hot roof blackens nothing."""
+    known = values[np.isfinite(values)]
+    if not known.size or not np.ptp(known):
+        return np.linspace(0, 1, 256) + known[:1].sum()
+    shares = np.linspace(0, 1, 257)
+    quantiles = np.quantile(known[:: known.size // 200_000 + 1], shares).astype(float)
+    quantiles[[0, -1]] = known.min(), known.max()
+    evenly = (quantiles - quantiles[0]) / np.ptp(quantiles)
+    return np.interp(np.linspace(0, 1, 256), (shares + evenly) / 2, quantiles)
 
 
 def _plan(site: Site, pins: Sequence[Pin], sightings: Sequence[Sighting]) -> list[MapFigure]:
@@ -126,10 +142,10 @@ def _pins(grid: Grid, zone: Zone, pins: Sequence[Pin], sightings: Sequence[Sight
     ]
 
 
-def _scale(levels: Levels, unit: str, sign: str = "") -> ColourScale:
+def _scale(ticks: Sequence[float], unit: str, sign: str = "") -> ColourScale:
     colours = heat_picture(np.linspace(0, 255, 32).astype(np.uint8)[None])[0]
-    low, high = (f"{level:{sign}.{0 if levels[1] - levels[0] > 100 else 1}f}" for level in levels)
-    return ColourScale(low, f"{high} {unit}", [f"#{bytes(colour).hex()}" for colour in colours])
+    *lower, high = (f"{tick:{sign}.{0 if np.diff(ticks).min() > 20 else 1}f}" for tick in ticks)
+    return ColourScale([*lower, f"{high} {unit}"], [f"#{bytes(colour).hex()}" for colour in colours])
 
 
 def _save(out: Path, file: str, picture: np.ndarray) -> str:
