@@ -32,7 +32,8 @@ def shown_at(file: Path, grid: Grid, views: Sequence[View], seen: Located, value
     patch = cv2.remap(values, source, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     patch[seen.view.lens.margin(source) < -0.5] = np.nan
     corner = np.rint(middle).astype(int) - reach
-    around = read_window(file, *(corner - half).tolist(), 2 * (reach + half) + 1)
+    left, top = (corner - half).tolist()
+    around = read_window(file, left, top, 2 * (reach + half) + 1)
     centres = around[half:-half, half:-half]
 
     # The thing alone would match any speck, and its surroundings alone may lie at another height.
