@@ -20,7 +20,7 @@ from mosaic_ir.inference.tiling import fitted
 from mosaic_ir.inference.torch_backend import TorchBackend
 from mosaic_ir.metrics.scorer import Scorer
 from mosaic_ir.models.scaling import scaled_bands
-from mosaic_ir.models.tensors import fast_at_bf16
+from mosaic_ir.tensors import fast_at_bf16
 
 SHIFT = 8  # pixels of the model's view
 

@@ -13,10 +13,10 @@ import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from mosaic_ir.jobs.bench import peak_bytes
-from mosaic_ir.models.tensors import choose_device
 from mosaic_ir.perception.config import Config
 from mosaic_ir.perception.heads.boxes import Targets
 from mosaic_ir.perception.network import Mosaic
+from mosaic_ir.tensors import choose_device
 
 
 def steps(network, bands, bf16):

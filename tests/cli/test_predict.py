@@ -239,3 +239,13 @@ def test_a_part_of_a_video_keeps_its_times(mosaic, tmp_path, out, warm_model):
     assert [image["time"] for image in written(out)["images"]] == [1, 1.5, 2, 2.5]
     assert [frame.time for frame in Video(out / "overlay.webm").frames()] == pytest.approx([0, 0.5, 1, 1.5])
     assert re.findall(r'"seek": ([\d.]+)', (out / "index.html").read_text()) == ["0.002", "1.002"]
+
+
+def test_a_folder_in_which_every_frame_fails_leaves_the_earlier_result(mosaic, tmp_path):
+    for name in "ab":
+        write_image(tmp_path / f"ir/{name}.png", np.random.default_rng(0).integers(256, size=(32, 40), dtype=np.uint8))
+    command = ["predict", "--ir", tmp_path / "ir", "--model", "none", "-o", tmp_path / "out"]
+    assert mosaic(*command).status == 0
+    before = (tmp_path / "out/detections.json").read_bytes()
+    assert "no frame can be used" in mosaic(*command, "--hotspots", 5, "--overwrite").error
+    assert (tmp_path / "out/detections.json").read_bytes() == before

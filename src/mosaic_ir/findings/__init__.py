@@ -1,4 +1,4 @@
-"""What the thermal band measured: values in boxes, and places that stand out."""
+"""The few places that stand out in a measured thermal band."""
 
 from mosaic_ir.findings.anomalies import find_anomalies
 from mosaic_ir.findings.finding import Finding

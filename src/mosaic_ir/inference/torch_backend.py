@@ -12,8 +12,8 @@ import torch
 from mosaic_ir.inference.backend import Contract, Raw
 from mosaic_ir.models.compiling import compile_if_possible
 from mosaic_ir.models.model_file import read_model
-from mosaic_ir.models.tensors import choose_device, fast_at_bf16
 from mosaic_ir.perception.network import Mosaic
+from mosaic_ir.tensors import choose_device, fast_at_bf16
 
 GPU_BATCH = 8
 LONG_JOB = 5000  # views, after which a GPU is likely to win back the time that compiling takes

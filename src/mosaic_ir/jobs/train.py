@@ -13,7 +13,7 @@ from mosaic_ir.batch.folder import OutputFolder, output_folder
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.formats.images import write_image
 from mosaic_ir.formats.writing import write_bytes
-from mosaic_ir.models.tensors import choose_device
+from mosaic_ir.tensors import choose_device
 from mosaic_ir.training.data_stamp import data_stamp
 from mosaic_ir.training.loop import RESUME_FILE, Run
 from mosaic_ir.training.recipe import Recipe

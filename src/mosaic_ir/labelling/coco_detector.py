@@ -9,8 +9,8 @@ from torchvision.ops import box_convert
 from transformers import DetrForObjectDetection
 
 from mosaic_ir.labelling.outlines import DEVIATION, MEAN
-from mosaic_ir.models.tensors import choose_device, fast_at_bf16
 from mosaic_ir.results import Detections
+from mosaic_ir.tensors import choose_device, fast_at_bf16
 
 DETR = "facebook/detr-resnet-50"
 REVISION = "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"

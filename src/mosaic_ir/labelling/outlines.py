@@ -10,7 +10,7 @@ import torch
 from transformers import Sam2Config, Sam2Model
 
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.models.tensors import choose_device, fast_at_bf16
+from mosaic_ir.tensors import choose_device, fast_at_bf16
 
 SAM = "facebook/sam2.1-hiera-tiny"
 REVISION = "de431c4043854a71d8101e17995dfe596bf101a5"

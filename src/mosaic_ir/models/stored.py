@@ -14,7 +14,7 @@ from torch import nn
 
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.models.model_file import ModelFile, find_model, read_model
-from mosaic_ir.models.tensors import choose_device, load_weights, weights_of
+from mosaic_ir.tensors import choose_device, load_weights, weights_of
 
 
 class NetworkConfig(BaseModel):

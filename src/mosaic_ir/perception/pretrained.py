@@ -14,11 +14,11 @@ import safetensors.numpy
 import torch
 
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.models.tensors import load_weights
 from mosaic_ir.perception import resnet
 from mosaic_ir.perception.config import PATCH
 from mosaic_ir.perception.pool import Pool
 from mosaic_ir.perception.vit import LOW_RANK, ViT
+from mosaic_ir.tensors import load_weights
 
 FOLDER_VARIABLE = "MOSAIC_VIT_DIR"
 FILE = "model.safetensors"

@@ -19,7 +19,7 @@ from mosaic_ir import processes
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.models.compiling import compile_if_possible
 from mosaic_ir.models.model_file import write_model
-from mosaic_ir.models.tensors import fast_at_bf16
+from mosaic_ir.tensors import fast_at_bf16
 from mosaic_ir.training.batches import Batches
 from mosaic_ir.training.log import Log
 from mosaic_ir.training.recipe import Recipe

@@ -11,12 +11,12 @@ import numpy as np
 from mosaic_ir.classes import match_classes
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.models.model_file import ModelFile, read_model
-from mosaic_ir.models.tensors import load_weights
 from mosaic_ir.perception import pretrained, resnet, vitdet
 from mosaic_ir.perception.config import PRESETS, Config
 from mosaic_ir.perception.network import Mosaic
 from mosaic_ir.perception.pretrained import Weights
 from mosaic_ir.perception.vit import LOW_RANK
+from mosaic_ir.tensors import load_weights
 
 HEADS = ("detector.", "segmenter.", "saliency.")
 

@@ -7,10 +7,10 @@ import numpy as np
 from mosaic_ir.inference.predictor import Predictor
 from mosaic_ir.inference.torch_backend import TorchBackend
 from mosaic_ir.metrics.scorer import Scorer
-from mosaic_ir.models.tensors import fast_at_bf16
 from mosaic_ir.perception.heads.one_stage import OneStage
 from mosaic_ir.perception.network import Mosaic
 from mosaic_ir.processes import gather, shard
+from mosaic_ir.tensors import fast_at_bf16
 from mosaic_ir.training.labelled_frames import LabelledFrames
 
 SHOWN = ("mAP", "AP50", "mIoU", "mAcc", "S", "adpE", "adpF", "MAE")

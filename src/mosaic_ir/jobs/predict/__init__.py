@@ -66,8 +66,8 @@ def predict(
     wanted = ClassFilter.of(options.classes, model)
     classes, hot = model.box_classes if model else (), options.hotspots is not None
     threshold, fps = Threshold.of(options.hotspots, inputs, source), source.fps
-    if hot and (fps or source.count == 1):
-        try_first(source, lambda pair: hotspots_in(pair, options.hotspots))
+    if overwrite or (hot and (fps or source.count == 1)):
+        try_first(source, lambda pair: hot and hotspots_in(pair, options.hotspots))
     spool = VideoSpool(out, VIDEO) if fps else None
     matches = {match.name: match for match in source.matches if not match.is_video}
 

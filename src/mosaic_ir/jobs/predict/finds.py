@@ -8,8 +8,8 @@ import numpy as np
 
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.findings import find_anomalies
-from mosaic_ir.findings.measurements import Measurement, measure_boxes
 from mosaic_ir.jobs.predict.named_file import Box, rounded
+from mosaic_ir.measurements import Measurement, measure_boxes
 from mosaic_ir.pair import Pair
 from mosaic_ir.report.drawing import Mark
 from mosaic_ir.report.readings import Reading, worded

@@ -8,12 +8,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TextIO
 
-from mosaic_ir.findings.measurements import Measurement
 from mosaic_ir.formats.lists import write_csv
 from mosaic_ir.formats.writing import whole_file
 from mosaic_ir.jobs.predict.finds import HotFind
 from mosaic_ir.jobs.predict.named_file import Box
 from mosaic_ir.jobs.predict.outputs import Predicted
+from mosaic_ir.measurements import Measurement
 
 FORMAT_VERSION = 1
 _WHEN = ("frame", "time", "frozen")

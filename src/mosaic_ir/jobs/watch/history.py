@@ -6,9 +6,9 @@ from datetime import datetime
 
 import numpy as np
 
-from mosaic_ir.findings.measurements import Measurement
 from mosaic_ir.jobs.watch.pictures import Painter, View
 from mosaic_ir.jobs.watch.records import Line
+from mosaic_ir.measurements import Measurement
 from mosaic_ir.tracking import Track
 from mosaic_ir.tracking.events import feet_of
 

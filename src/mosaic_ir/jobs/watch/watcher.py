@@ -7,7 +7,6 @@ from datetime import datetime
 
 from mosaic_ir.batch.folder import OutputFolder
 from mosaic_ir.errors import MosaicError
-from mosaic_ir.findings.measurements import Measurement, measure_boxes
 from mosaic_ir.formats.images import encode_image
 from mosaic_ir.inference.predictor import Predictor
 from mosaic_ir.jobs.watch.budget import CLIPS, DiskBudget
@@ -16,6 +15,7 @@ from mosaic_ir.jobs.watch.history import History
 from mosaic_ir.jobs.watch.options import WatchOptions
 from mosaic_ir.jobs.watch.pictures import Painter, View
 from mosaic_ir.jobs.watch.records import Line, Records
+from mosaic_ir.measurements import Measurement, measure_boxes
 from mosaic_ir.pair import Pair
 from mosaic_ir.report.drawing import Mark
 from mosaic_ir.report.watch import worded_time

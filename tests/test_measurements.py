@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mosaic_ir import MosaicError, Thermal
-from mosaic_ir.findings.measurements import Measurement, find_hotspots, measure_boxes
+from mosaic_ir.measurements import Measurement, find_hotspots, measure_boxes
 
 
 def test_boxes_are_measured_over_the_pixels_with_data():
