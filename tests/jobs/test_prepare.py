@@ -65,6 +65,7 @@ def test_voc_gives_animals_and_leaves_buses_in_doubt_and_sheep_out(prepared, tmp
         write_voc(tmp_path / f"voc/Annotations/{name}.xml", boxes)
     dataset, examples = prepared("voc")
     (example,) = examples.values()
+    assert dataset.box_classes == ("person", "bicycle", "car", "animal")
     assert [dataset.box_classes[label] for label in example.boxes.labels] == ["animal", "car"]
     assert example.boxes.ignored.tolist() == [False, True]
     assert example.mask[10, [10, 35, 60]].tolist() == [dataset.mask_classes.index("animal"), IGNORE, 0]

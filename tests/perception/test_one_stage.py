@@ -6,7 +6,7 @@ from torchvision.ops import generalized_box_iou
 
 from mosaic_ir.perception.backbone import Features
 from mosaic_ir.perception.correlation import CorrelationSampling
-from mosaic_ir.perception.heads import one_stage
+from mosaic_ir.perception.heads import dense_losses, one_stage
 from mosaic_ir.perception.heads.boxes import IGNORED, PADDING, Targets
 from tests.perception.networks import FAST, tiny_config
 
@@ -52,3 +52,10 @@ def test_dfs_by_correlation_moves_the_visible_band_back(shift):
     moved, offsets = dfs(bands)
     assert_close(offsets.mean((0, 2, 3)), torch.tensor(shift).float(), atol=0.01, rtol=0)
     assert_close(moved[:, :1, 16:-16, 16:-16], scene[..., 16:-16, 16:-16], atol=0.01, rtol=0)
+
+
+def test_outside_the_boxes_any_class_without_boxes_will_do():
+    logits = 20 * torch.eye(3)[:, :, None, None]  # three frames, each sure of one class
+    outside, boxed = torch.ones(1, 4, 4, dtype=torch.bool), torch.tensor([[False, True, False]])
+    losses = [dense_losses.outside_loss(each[None], outside, boxed).round() for each in logits]
+    assert losses == [0, 19, 0] and dense_losses.outside_loss(logits[1:2], ~outside, boxed) == 0

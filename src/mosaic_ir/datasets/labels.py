@@ -64,6 +64,8 @@ class Labels:
         boxes = set(files.boxes if anywhere else self._best_placed(files.boxes))
         self._tables = self._read_tables([path for path in files.tables if path in boxes])
         self._voc = self._claims((path for path in files.voc if path in boxes), taken=self._tables)
+        if self._voc:  # VOC files name only the classes that they show, in no order
+            catalogue.name_box_classes(catalogue.description.names)
         self._yolo = self._claims((path for path in files.yolo if path in boxes), taken=self._tables | self._voc)
         self._yolo_folders = set(map(dirname, self._yolo))
         by_folder = {claim.path.parent: claim.path for claims in self._yolo.values() for claim in claims}

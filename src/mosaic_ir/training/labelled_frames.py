@@ -42,6 +42,8 @@ class LabelledFrames:
         masked = [dataset.mask_classes * ("mask" in self.tasks) for dataset in self.datasets]
         self.box_classes, self.box_listed = _joined(kept.box_classes, boxed)
         self.mask_classes, self.mask_listed = _joined(kept.mask_classes, masked)
+        places = [match_classes(self.mask_classes, names) for names in boxed]
+        self.mask_boxed = np.array([[place is not None for place in row] for row in places], bool)
         self._survey(balance)
 
     def __len__(self) -> int:

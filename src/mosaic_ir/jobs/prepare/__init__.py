@@ -36,8 +36,8 @@ def prepare(downloads: Sequence[tuple[str, Path]], out: Path, device: str, *, ov
 def _write(originals: list[Original], out: Path, device: str) -> None:
     """A frame's box file is written last, so a resumed run skips the frames that have one."""
     for source in {Path(original.home).parent for original in originals}:
-        for file, names in (("classes.txt", mending.BOX_CLASSES), ("mask_classes.txt", mending.MASK_CLASSES)):
-            write_bytes(out / source / file, "\n".join([*names, ""]).encode())
+        write_bytes(out / source / "data.yaml", f"names: [{', '.join(mending.BOX_CLASSES)}]\n".encode())
+        write_bytes(out / source / "mask_classes.txt", "\n".join([*mending.MASK_CLASSES, ""]).encode())
     outliner, detector = Outliner(device), CocoDetector(device)
     with progress("Frames", len(originals)) as advance:
         for original in originals:

@@ -6,10 +6,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from mosaic_ir.classes import IGNORE
 from mosaic_ir.perception.heads.setr import STRIDE
 from mosaic_ir.perception.layers import enlarge
 
-IGNORE = 255
 AUXILIARY_WEIGHT = 0.4
 
 
@@ -29,6 +29,12 @@ def segmentation_losses(logits: list[Tensor], labels: Tensor, weights: Tensor, d
         "mask_auxiliary": AUXILIARY_WEIGHT * torch.stack([entropy(extra, coarse) for extra in logits[1:]]).sum(),
     }
     return losses | {"mask_dice": dice * _dice(logits[0], coarse)} if dice else losses
+
+
+def outside_loss(logits: Tensor, outside: Tensor, boxed: Tensor) -> Tensor:
+    """A pixel `outside` (B, H, W) all boxes has none of the classes that are `boxed` (B, classes), mask or no mask."""
+    others = logits.log_softmax(1).masked_fill(boxed[..., None, None], -1e4).logsumexp(1)
+    return -(others * _coarse(outside)).mean()
 
 
 def saliency_losses(logits: list[Tensor], labels: Tensor) -> dict[str, Tensor]:

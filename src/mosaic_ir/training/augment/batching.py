@@ -29,7 +29,15 @@ def collate(crops: Sequence[Crop]) -> Batch:
     for kind in ("mask", "saliency"):
         arrays[kind] = np.stack([getattr(crop, kind) for crop in crops])
         arrays[f"{kind}_rows"] = np.flatnonzero((arrays[kind] != IGNORE).any((1, 2)))
+    arrays["outside"] = np.stack([_outside(crop) for crop in crops])
     return {key: torch.from_numpy(value) for key, value in arrays.items()}
+
+
+def _outside(crop: Crop) -> np.ndarray:
+    outside = crop.valid & crop.has_boxes
+    for left, top, right, bottom in crop.boxes.round().astype(int):
+        outside[max(top - 2, 0) : bottom + 2, max(left - 2, 0) : right + 2] = False
+    return outside
 
 
 def picture(batch: Batch) -> np.ndarray:

@@ -1,8 +1,14 @@
+# The preset `fast` on the data of `mosaic prepare`, from ResNet-18's weights.
+#   mosaic train street-fast-start --data street-data
 task: perception
+data_note: >-
+  MSRS's training split (Tang et al.; frames from MFNet, Ha et al.; boxes from Lele-3/MSRS-detection-label; citation
+  asked, no licence stated); HIT-UAV (Suo et al.; CC BY 4.0); PASCAL VOC 2007 (Everingham et al.; VOC's and Flickr's terms);
+  M3SVD (Tang et al.; MIT). M3SVD's boxes, mended car boxes, and all masks but MSRS's own are model-labelled.
 preset: fast
-steps: 9000
+steps: 12000
 batch: 8
-crops: [[192, 256], [256, 320], [256, 320]]
+crops: [[192, 256], [256, 320], [256, 320], [256, 320], [320, 384]]
 augment:
   scale: [0.6, 1.9]
   stretch: 0.25
@@ -20,14 +26,14 @@ sources:
   hit-uav: {share: 2, augment: {scale: [0.75, 1.8], crowd: 0, clutter: 0.1, invent: 0.25, camera: 0.4, focus: 0.85}}
   voc: {share: 2.6, augment: {scale: [0.42, 1.0], mosaic: 0.65, invent: 0.85, drop_rgb: 0.3, crowd: 0.25}}
   m3svd: {share: 0.4, augment: {focus: 0.4}}
-rate: 1.5e-3
+rate: 1.2e-3
 pool_rate: 0.5
 weight_decay: 0.05
 warmup: 150
 clip: 10
 average: 0.998
-class_weighting: 0.4
-dice: 0.7
+class_weighting: 0.15
+dice: 0.5
 calibrate: true
 save_every: 100
 validate_every: 1500

@@ -11,6 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from mosaic_ir.classes import IGNORE
 from mosaic_ir.models.model_file import ModelFile
 from mosaic_ir.perception.config import Config
 from mosaic_ir.perception.heads import dense_losses
@@ -69,7 +70,7 @@ class PerceptionTask(Task):
     def draw(self, rng: np.random.Generator, step: int, count: int) -> Batch:
         crop_hw = self.recipe.crops[step * len(self.recipe.crops) // self.steps]
         sources = self.sampler.sources(count, rng)
-        listed = {"box_listed": self.frames.box_listed[sources], "mask_listed": self.frames.mask_listed[sources]}
+        listed = {name: getattr(self.frames, name)[sources] for name in ("box_listed", "mask_listed", "mask_boxed")}
         batch = collate([self.sampler.crop(int(source), crop_hw, rng) for source in sources])
         return batch | {name: torch.from_numpy(rows) for name, rows in listed.items()}
 
@@ -91,6 +92,8 @@ class PerceptionTask(Task):
             losses |= dense_losses.segmentation_losses(
                 logits, batch["mask"][rows], self.class_weights, self.recipe.dice
             )
+            unknown = (batch["outside"] & (batch["mask"] == IGNORE))[rows]
+            losses["mask_outside"] = dense_losses.outside_loss(logits[0], unknown, batch["mask_boxed"][rows])
         if network.saliency and len(rows := batch["saliency_rows"]):
             losses |= dense_losses.saliency_losses(network.saliency(features.of(rows)), batch["saliency"][rows])
         return losses or {"unlabelled": 0 * (features.stages or features.details)[0].sum()}
