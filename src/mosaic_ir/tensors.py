@@ -29,6 +29,13 @@ def fast_at_bf16(device: torch.device) -> bool:
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
+def zero_init(layer: nn.Conv2d) -> nn.Conv2d:
+    """A last layer that starts at zero, so that training begins from the sound guess that it corrects."""
+    for parameter in layer.parameters():
+        nn.init.zeros_(parameter)
+    return layer
+
+
 def weights_of(network: nn.Module, without: Collection[str] = ()) -> dict[str, np.ndarray]:
     """The network's state, in fp16 wherever that can hold the values."""
 

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from mosaic_ir.fusion import weight_maps
 from mosaic_ir.fusion.torch_operations import TorchOperations, box_blur
 from mosaic_ir.models.stored import NetworkConfig, StoredNetwork
+from mosaic_ir.tensors import zero_init
 
 
 class FusionConfig(NetworkConfig):
@@ -36,13 +37,6 @@ class FusionNetwork(StoredNetwork):
 
 def _convolution(inputs: int, outputs: int, dilation: int = 1) -> nn.Conv2d:
     return nn.Conv2d(inputs, outputs, 3, padding=dilation, dilation=dilation, padding_mode="replicate")
-
-
-def zero_init(layer: nn.Conv2d) -> nn.Conv2d:
-    """A last layer that starts at zero, so that training begins from the sound guess that it corrects."""
-    for parameter in layer.parameters():
-        nn.init.zeros_(parameter)
-    return layer
 
 
 class DenseBlock(nn.Module):

@@ -10,7 +10,8 @@ from torch import Tensor, nn
 
 from mosaic_ir.perception.backbone import Features
 from mosaic_ir.perception.config import STAGES, Config
-from mosaic_ir.perception.layers import conv_bn_relu, enlarge, zero_init
+from mosaic_ir.perception.layers import conv_bn_relu, enlarge
+from mosaic_ir.tensors import zero_init
 
 
 class Context(nn.Module):

@@ -12,8 +12,9 @@ from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mosaic_ir.fusion.network import box_blur, zero_init
+from mosaic_ir.fusion.network import box_blur
 from mosaic_ir.models.stored import NetworkConfig, StoredNetwork
+from mosaic_ir.tensors import zero_init
 
 CHANNELS = 4  # R, G, B and thermal
 
