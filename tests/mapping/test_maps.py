@@ -53,6 +53,21 @@ def test_a_frames_own_tilt_is_taken_off_and_a_bowl_in_the_ground_is_not(tmp_path
     assert np.percentile(np.abs(shown(tmp_path / "map.tif", drone, points)[:, 0] - ground(points)[0]), 90) < 0.3
 
 
+@pytest.mark.parametrize(("depth", "tilt"), [(0, 0.05), (0.005, 0)])
+def test_with_one_heading_a_tilt_that_follows_the_place_makes_no_bowl_and_a_real_bowl_stays(tmp_path, depth, tilt):
+    def ground(points):
+        return meadow(points) + depth * (points[..., 1] - 28) ** 2
+
+    def seen_from(pose):
+        return lambda points: ground(points) + tilt * (pose.north - 28) * np.linspace(1, -1, len(points))[:, None]
+
+    drone, poses = Drone(noise=0.1), [replace(pose, yaw=0) for pose in strips(4, 9)]
+    map_site(tmp_path, keep(tmp_path, drone.fly(tmp_path / "card", poses, list(map(seen_from, poses)))))
+    points = np.random.default_rng(0).uniform(0, (30, 56), (1, 300, 2))
+    misses = shown(tmp_path / "map.tif", drone, points)[:, 0] - ground(points)[0]
+    assert abs(np.polyfit(points[0, :, 1] - 28, misses, 2)[0]) * 28**2 < 0.4  # unmended, the tilt gives 4 K
+
+
 def test_a_dead_pixel_stays_off_the_map_and_a_small_hot_spot_on_it(tmp_path):
     def faulty(points):
         values = with_spots(meadow, [(2, 7)], radius=0.15)(points)

@@ -17,10 +17,11 @@ from mosaic_ir.mapping.camera import View, recorded_view, why_unlocated
 from mosaic_ir.mapping.control import ControlPoint, by_frame, hold_to_control
 from mosaic_ir.mapping.flights import Flight, looks_down, split_flights, zone_of
 from mosaic_ir.mapping.frames import FlightFrame, load_photo, load_values
-from mosaic_ir.mapping.levelling import THUMBNAIL_HW, Levelling, level, thumbnail
+from mosaic_ir.mapping.levelling import level
 from mosaic_ir.mapping.matching import Keypoints, Link, choose_pairs, find_keypoints, link_pair
 from mosaic_ir.mapping.painting import grid_for, paint
 from mosaic_ir.mapping.placing import adjust, placed_views
+from mosaic_ir.mapping.shading import THUMBNAIL_HW, Levelling, thumbnail
 from mosaic_ir.mapping.site import Map, Site
 
 # Opens a bar with a label and a total, and yields what to call after each item.
