@@ -16,6 +16,11 @@ _SAMPLED = 24
 _PREFERRED: tuple[Unit, ...] = ("celsius", "degrees", "counts")
 
 
+def check_delta(delta: float | None, option: str) -> None:
+    if delta is not None and not 0 < delta < float("inf"):
+        raise MosaicError(f"{option} takes a difference above 0, such as 5 degrees, not {delta:g}.")
+
+
 @dataclass(frozen=True)
 class Threshold:
     delta: float | None  # None: each scene sets its own

@@ -10,7 +10,7 @@ from pathlib import Path
 from mosaic_ir.batch.folder import output_folder
 from mosaic_ir.batch.runner import Finished, run_batch
 from mosaic_ir.batch.settings import input_settings, model_settings
-from mosaic_ir.batch.threshold import Threshold
+from mosaic_ir.batch.threshold import Threshold, check_delta
 from mosaic_ir.batch.trial import try_first
 from mosaic_ir.batch.video_spool import VideoSpool
 from mosaic_ir.errors import MosaicError, Problem
@@ -48,8 +48,7 @@ class PredictOptions:
     def __post_init__(self) -> None:
         if not 0 <= self.min_score <= 1:
             raise MosaicError(f"--min-score must lie between 0 and 1, not {self.min_score:g}.")
-        if self.hotspots is not None and not 0 < self.hotspots < float("inf"):
-            raise MosaicError(f"--hotspots takes a difference above 0, such as 5 degrees, not {self.hotspots:g}.")
+        check_delta(self.hotspots, "--hotspots")
 
 
 def predict(

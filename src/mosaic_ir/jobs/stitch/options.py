@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mosaic_ir import stitching
-from mosaic_ir.errors import MosaicError
+from mosaic_ir.batch.threshold import check_delta
 from mosaic_ir.pair import Pair
 from mosaic_ir.report.progress import progress
 from mosaic_ir.stitching.layout import Layout
@@ -27,8 +27,7 @@ class StitchOptions:
     hotspots: float | None = None
 
     def __post_init__(self) -> None:
-        if self.hotspots is not None and not 0 < self.hotspots < float("inf"):
-            raise MosaicError(f"--hotspots takes a difference above 0, such as 5 degrees, not {self.hotspots:g}.")
+        check_delta(self.hotspots, "--hotspots")
 
 
 def make_panorama(views: Sequence[Pair | View], options: StitchOptions, layout: Layout | None) -> stitching.Panorama:

@@ -13,7 +13,7 @@ from mosaic_ir.batch.folder import output_folder
 from mosaic_ir.batch.journal import START_AGAIN, Journal
 from mosaic_ir.batch.runner import run_batch
 from mosaic_ir.batch.settings import input_settings, model_settings
-from mosaic_ir.batch.threshold import Threshold
+from mosaic_ir.batch.threshold import Threshold, check_delta
 from mosaic_ir.batch.trial import try_first
 from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.formats.writing import STATE, write_bytes
@@ -51,8 +51,7 @@ class SurveyOptions:
     pdf_findings: int | None = None  # None: as before, or else PDF_FINDINGS
 
     def __post_init__(self) -> None:
-        if self.delta is not None and not 0 < self.delta < float("inf"):
-            raise MosaicError(f"--delta takes a difference above 0, such as 5 degrees, not {self.delta:g}.")
+        check_delta(self.delta, "--delta")
 
 
 def survey(
