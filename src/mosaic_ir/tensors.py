@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Mapping
+from typing import TypeVar
 
 import numpy as np
 import torch
 from torch import nn
 
 from mosaic_ir.errors import MosaicError
+
+Layer = TypeVar("Layer", bound=nn.Module)
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -29,7 +32,7 @@ def fast_at_bf16(device: torch.device) -> bool:
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
-def zero_init(layer: nn.Conv2d) -> nn.Conv2d:
+def zero_init(layer: Layer) -> Layer:
     """A last layer that starts at zero, so that training begins from the sound guess that it corrects."""
     for parameter in layer.parameters():
         nn.init.zeros_(parameter)

@@ -5,9 +5,9 @@ from torch.testing import assert_close
 from torchvision.ops import generalized_box_iou
 
 from mosaic_ir.perception.backbone import Features
-from mosaic_ir.perception.correlation import CorrelationSampling
 from mosaic_ir.perception.heads import dense_losses, one_stage
 from mosaic_ir.perception.heads.boxes import IGNORED, PADDING, Targets
+from mosaic_ir.perception.network import Mosaic
 from tests.perception.networks import FAST, tiny_config
 
 
@@ -42,16 +42,17 @@ def test_ignored_regions_and_unlabelled_frames_are_no_background(label, labelled
 
 
 @torch.no_grad()
-@pytest.mark.parametrize("shift", [(8, 0), (-8, 16), (0, 0)])
-def test_dfs_by_correlation_moves_the_visible_band_back(shift):
+@pytest.mark.parametrize("shift", [(8, 0), (-5, 3), (0, 0), (2, -11)])
+@pytest.mark.parametrize("contrast", [1, -0.3])
+def test_the_bundled_dfs_moves_the_visible_band_back_whichever_band_is_the_brighter(shift, contrast):
+    dfs = Mosaic.load("street-fast").backbone.adapter.sampling.eval()
     torch.manual_seed(0)
-    dfs, scene = CorrelationSampling(16).eval(), torch.randn(1, 1, 128, 160)
-    dfs.rgb = dfs.thermal = torch.nn.Identity()
-    dfs.rgb.register_forward_hook(lambda _, __, band: F.pixel_unshuffle(band[:, :1], 8))
-    bands = torch.cat([scene.roll(shift[::-1], (2, 3)).expand(-1, 3, -1, -1), scene], 1)
+    scene = F.interpolate(torch.randn(1, 1, 20, 24), scale_factor=16, mode="bicubic").sign()
+    bands = torch.cat([contrast * scene.roll(shift[::-1], (2, 3)).expand(-1, 3, -1, -1), scene], 1)
     moved, offsets = dfs(bands)
-    assert_close(offsets.mean((0, 2, 3)), torch.tensor(shift).float(), atol=0.01, rtol=0)
-    assert_close(moved[:, :1, 16:-16, 16:-16], scene[..., 16:-16, 16:-16], atol=0.01, rtol=0)
+    assert_close(offsets.mean((0, 2, 3)), torch.tensor(shift).float(), atol=1, rtol=0)
+    assert (moved[:, :1] / contrast - scene)[..., 16:-16, 16:-16].abs().mean() < 0.1
+    assert dfs(bands * torch.tensor([0, 0, 0, 1])[:, None, None])[0].isfinite().all()
 
 
 def test_outside_the_boxes_any_class_without_boxes_will_do():

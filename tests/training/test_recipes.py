@@ -49,3 +49,11 @@ def test_the_papers_schedule_for_segmentation():
     assert [recipe.rate_at(step, 10001) for step in (0, 5000, 10000)] == pytest.approx(
         [0.01, 0.0099 * 0.5**0.9 + 1e-4, 1e-4]
     )
+
+
+def test_a_recipe_like_a_bundled_one_changes_only_what_it_names(tmp_path):
+    (tmp_path / "r.yaml").write_text("like: street\nsteps: 7\n")
+    assert dump_recipe(read_recipe(str(tmp_path / "r.yaml"))) == dump_recipe(read_recipe("street", ["steps=7"]))
+    (tmp_path / "r.yaml").write_text("like: stret\n")
+    with pytest.raises(MosaicError, match="cannot be like stret"):
+        read_recipe(str(tmp_path / "r.yaml"))

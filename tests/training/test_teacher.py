@@ -74,6 +74,23 @@ def test_a_vit_that_joins_a_trained_pool_changes_nothing_at_first(earlier):
     assert_close(after(bands), before(bands))
 
 
+def test_the_vit_learns_only_once_it_has_joined_and_can_leave_again(streets, earlier, tmp_path):
+    changes = [f"start_from={earlier}", "model.vit=tiny", "only_new=true", "steps=4", "join_at=0.5", "thaw_at=0"]
+    task = build_task(read_recipe("tiny", changes), [streets])
+    for step in (1, 2):
+        task.begin_step(step)
+        sum(task(task.draw(np.random.default_rng(0), step, 2)).values()).backward()
+        assert (task.network.backbone.vit.patch.weight.grad is None) == (step == 1)
+    write_model(tmp_path / "whole.safetensors", task.network.model_file())
+    left = starting_network("tiny", {"vit": None}, str(tmp_path / "whole.safetensors"))[0]
+    assert not left.backbone.vit
+    assert_close(left.neck.wide.weight, task.network.neck.wide.weight, atol=1e-3, rtol=0)
+    with pytest.raises(MosaicError, match="join_at needs"):
+        build_task(read_recipe("tiny", ["join_at=0.5"]), [streets])
+    with pytest.raises(MosaicError, match="needs adapter=true"):
+        starting_network("tiny", {"adapter": False}, str(earlier))
+
+
 def test_a_run_of_the_first_release_goes_on_without_the_classes_that_it_dropped(mosaic, streets, earlier, tmp_path):
     train = ["train", "tiny", "--data", streets, "--set=steps=3", f"--set=start_from={earlier}", "-o", tmp_path / "run"]
     assert mosaic(*train, "--only-new", "--set=stop_at=1").status == 0

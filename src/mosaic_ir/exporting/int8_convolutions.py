@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -20,10 +21,12 @@ def quantise_convolutions(source: onnx.ModelProto, target: Path, views: Iterable
     """`views` are inputs of the graph. `source` is changed."""
     convolutions = _worth_quantising(source.graph)
     weights = {value.name: value for value in source.graph.initializer}
-    for node in [node for node in source.graph.node if node.name in convolutions]:
-        weight = weights[node.input[1]]
-        weight.CopyFrom(numpy_helper.from_array(rounded(numpy_helper.to_array(weight)), weight.name))
-        _fold_stride(source.graph, node, weight)
+    users = defaultdict(list)  # the half view runs every layer again
+    for node in (node for node in source.graph.node if node.name in convolutions):
+        users[node.input[1]].append(node)
+    for name, nodes in users.items():
+        weights[name].CopyFrom(numpy_helper.from_array(rounded(numpy_helper.to_array(weights[name])), name))
+        _fold_stride(source.graph, nodes, weights[name])
     quantize_static(
         source,
         target,
@@ -87,19 +90,22 @@ def _with_links(graph: onnx.GraphProto, convolutions: set[str]) -> list[str]:
     return names
 
 
-def _fold_stride(graph: onnx.GraphProto, node: onnx.NodeProto, weight: onnx.TensorProto) -> None:
+def _fold_stride(graph: onnx.GraphProto, nodes: list[onnx.NodeProto], weight: onnx.TensorProto) -> None:
     """A 7x7 stem of stride 2 as a 4x4 convolution over 2x2 blocks. The fast kernels need channels in fours."""
-    attributes, (outputs, inputs, *kernel) = _attributes(node), weight.dims
+    attributes, (outputs, inputs, *kernel) = _attributes(nodes[0]), weight.dims
     if inputs % 4 == 0 or (kernel, attributes.get("strides"), attributes.get("pads")) != ([7, 7], [2, 2], [3] * 4):
         return
     blocks = np.pad(numpy_helper.to_array(weight), [(0, 0), (0, 0), (1, 0), (1, 0)]).reshape(
         outputs, inputs, 4, 2, 4, 2
     )
     weight.CopyFrom(numpy_helper.from_array(blocks.transpose(0, 3, 5, 1, 2, 4).reshape(outputs, -1, 4, 4), weight.name))
-    folded = f"{node.name}_blocks"
-    fold = helper.make_node("SpaceToDepth", node.input[:1], [folded], folded, blocksize=2)
-    node.CopyFrom(helper.make_node("Conv", [folded, *node.input[1:]], list(node.output), node.name, pads=[2, 2, 1, 1]))
-    graph.node.insert([each.name for each in graph.node].index(node.name), fold)
+    for node in nodes:
+        folded = f"{node.name}_blocks"
+        fold = helper.make_node("SpaceToDepth", node.input[:1], [folded], folded, blocksize=2)
+        node.CopyFrom(
+            helper.make_node("Conv", [folded, *node.input[1:]], list(node.output), node.name, pads=[2, 2, 1, 1])
+        )
+        graph.node.insert([each.name for each in graph.node].index(node.name), fold)
 
 
 def _attributes(node: onnx.NodeProto) -> dict[str, object]:

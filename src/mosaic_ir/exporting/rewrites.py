@@ -49,9 +49,6 @@ class PlanarSampling(nn.Module):
     def __init__(self, sampling: CorrelationSampling) -> None:
         super().__init__()
         self.sampling = sampling
-        describer: Any
-        for describer in (sampling.rgb, sampling.thermal):
-            describer[0], describer[1][0] = nn.Identity(), _with_pooling(describer[1][0])
 
     def forward(self, bands: Tensor) -> tuple[Tensor, Tensor]:
         offsets = self.sampling.offsets(bands)
@@ -77,14 +74,6 @@ def _cells(places: Tensor, side: int) -> tuple[Tensor, Tensor]:
     places = places.clamp(0, side - 1)
     before = places.floor().clamp(max=side - 2)
     return before.long(), places - before
-
-
-def _with_pooling(conv: nn.Conv2d) -> nn.Conv2d:
-    """A 2x2 average and a 3x3 convolution of stride 2 as one layer."""
-    joined = nn.Conv2d(conv.in_channels, conv.out_channels, 6, 4, 2)
-    joined.weight.copy_(conv.weight.repeat_interleave(2, 2).repeat_interleave(2, 3) / 4)
-    joined.bias = conv.bias
-    return joined
 
 
 class JointFusion(nn.Module):

@@ -45,6 +45,7 @@ class Backbone(nn.Module):
         self.width = self.vit.shape.width if self.vit else 0
         self.adapter = Adapter(self.width, config) if config.adapter else None
         self.detail_count = len(config.detail_widths)
+        self.pool_only = False  # training may leave the ViT out at first, at a third of the cost
 
     def forward(self, bands: Tensor, valid: Tensor | None = None) -> Features:
         """`bands` is (B, 4, H, W) with sides that are multiples of 32; `valid` (B, H, W) is False on padding."""
@@ -52,7 +53,7 @@ class Backbone(nn.Module):
         if self.adapter and self.adapter.sampling:
             bands, offsets = self.adapter.sampling(bands)
         maps = self.adapter.pool(bands) if self.adapter else []
-        stages = self._stages(self.vit, bands, valid, maps) if self.vit else []
+        stages = self._stages(self.vit, bands, valid, maps) if self.vit and not self.pool_only else []
         return Features(stages, maps[: self.detail_count], offsets)
 
     def _stages(self, vit: ViT, bands: Tensor, valid: Tensor | None, maps: list[Tensor]) -> list[Tensor]:

@@ -19,6 +19,8 @@ class Config(BaseModel):
     box_classes: tuple[str, ...] = ()
     mask_classes: tuple[str, ...] = ()
     saliency: bool = False
+    half_view: bool = False  # prediction also sees the frame at half its size, for things larger than a training crop
+    boxed_masks: bool = False  # in prediction, a mask class that also has boxes keeps to them
 
     vit: str | None = "dinov2-base"  # a key of perception.vit.SHAPES; with none, the pool is the whole backbone
     vit_input: Literal["thermal", "visible", "both"] = "thermal"
@@ -111,6 +113,8 @@ _SMALL: dict[str, Any] = {
 }
 _FAST: dict[str, Any] = {
     "size": 640,
+    "half_view": True,
+    "boxed_masks": True,
     "vit": None,
     "pool": "resnet",
     "pyramid_widths": (128, 256, 192),

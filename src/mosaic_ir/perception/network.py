@@ -11,11 +11,14 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
+from mosaic_ir.classes import match_classes
 from mosaic_ir.models.model_file import ModelFile
 from mosaic_ir.models.stored import StoredNetwork
 from mosaic_ir.perception import storage
 from mosaic_ir.perception.backbone import Backbone, Features
 from mosaic_ir.perception.config import MULTIPLE, Config
+from mosaic_ir.perception.heads import joining
+from mosaic_ir.perception.heads.boxes import Found
 from mosaic_ir.perception.heads.cascade import Cascade
 from mosaic_ir.perception.heads.fpn import FeaturePyramid, MaskHead
 from mosaic_ir.perception.heads.one_stage import OneStage
@@ -37,6 +40,7 @@ class Mosaic(StoredNetwork):
         dense = partial(MaskHead, config) if fpn else partial(Setr, width, config)
         self.segmenter = dense(len(config.mask_classes)) if config.mask_classes else None
         self.saliency = dense(1) if config.saliency else None
+        self._box_labels = match_classes(config.mask_classes, config.box_classes)
         self.to(memory_format=torch.channels_last)
 
     @classmethod
@@ -61,12 +65,25 @@ class Mosaic(StoredNetwork):
         if any(padding):
             bands, valid = F.pad(bands, padding), F.pad(torch.ones_like(bands[:, 0]), padding)
         features = self.features(bands, valid)
-        outputs = self.detector(features)._asdict() if self.detector else {}
-        if self.segmenter:
-            outputs["mask_logits"] = self.segmenter(features)[0]
+        found, logits = self._answers(features)
+        if self.config.half_view and (self.detector or self.segmenter):
+            small = joining.halved(bands)
+            large, coarse = self._answers(self.features(small))
+            if found and large:
+                found = joining.with_large(found, large, [bands.shape[axis] / small.shape[axis] for axis in (3, 2)])
+            if logits is not None and coarse is not None:
+                logits = joining.blended(logits, coarse)
+        outputs = found._asdict() if found else {}
+        if logits is not None:
+            boxed = self.config.boxed_masks and found
+            outputs["mask_logits"] = joining.backed_by(boxed, logits, self._box_labels) if boxed else logits
         if self.saliency:
             outputs["saliency_logits"] = self.saliency(features)[0]
         return outputs
+
+    def _answers(self, features: Features) -> tuple[Found | None, Tensor | None]:
+        found = self.detector(features) if self.detector else None
+        return found, self.segmenter(features)[0] if self.segmenter else None
 
     def compile_parts(self) -> None:
         """The backbone and the dense heads hold nearly all the arithmetic, and their shapes seldom change."""

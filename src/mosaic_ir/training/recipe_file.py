@@ -33,6 +33,10 @@ def read_recipe(name: str, changes: Sequence[str] = (), values: Mapping[str, Any
     if not path.is_file():
         raise MosaicError(f"no recipe {name}. Give a YAML file, or a bundled one: {', '.join(BUNDLED)}.")
     settings = _parse(path.read_bytes(), name)
+    if isinstance(settings, dict) and (parent := str(settings.pop("like", ""))):
+        if parent not in BUNDLED:
+            raise MosaicError(f"{name} cannot be like {parent}. Name a bundled recipe: {', '.join(BUNDLED)}.")
+        settings = read_recipe(parent).model_dump(mode="json", exclude_unset=True) | settings
     if not isinstance(settings, dict) or str(settings.get("task")) not in TASKS:
         raise MosaicError(f"{name} names no known task. Give it a line `task:` with one of {', '.join(TASKS)}.")
     kind = TASKS[settings["task"]][0]

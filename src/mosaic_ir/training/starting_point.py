@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import ValidationError
 
 from mosaic_ir.classes import match_classes
 from mosaic_ir.errors import MosaicError
@@ -24,14 +25,21 @@ HEADS = ("detector.", "segmenter.", "saliency.")
 def starting_network(preset: str, changes: dict[str, Any], start_from: str | None) -> tuple[Mosaic, str]:
     """The network, and a line that says where its weights came from."""
     if start_from is None:
-        return _from_hub(Config(**PRESETS[preset] | changes))
+        return _from_hub(_config(PRESETS[preset] | changes))
     if start_from.endswith(".pkl"):
-        return _from_vitdet(Config.model_validate(PRESETS[preset] | {"vit": "vitdet-base"} | changes), start_from)
+        return _from_vitdet(_config(PRESETS[preset] | {"vit": "vitdet-base"} | changes), start_from)
     return _from_model(changes, start_from)
 
 
 def earlier_model(start_from: str | None) -> ModelFile | None:
     return read_model(start_from, Mosaic.kind) if start_from and not start_from.endswith(".pkl") else None
+
+
+def _config(settings: dict[str, Any]) -> Config:
+    try:
+        return Config(**settings)
+    except ValidationError as error:  # each change was checked alone, but not with what it changes
+        raise MosaicError(f"model: {error.errors()[0]['msg'].removeprefix('Value error, ')}.") from None
 
 
 def _from_vitdet(config: Config, start_from: str) -> tuple[Mosaic, str]:
@@ -50,13 +58,13 @@ def _from_vitdet(config: Config, start_from: str) -> tuple[Mosaic, str]:
 def _from_model(changes: dict[str, Any], start_from: str) -> tuple[Mosaic, str]:
     file = read_model(start_from, Mosaic.kind)
     before = Mosaic.config_of(file, start_from)
-    config = Config(**before.model_dump() | changes)
-    grown = config.vit and not before.vit  # a ViT joins a trained pool, and at first changes nothing
-    network = _from_hub(config)[0] if grown else Mosaic(config)
+    config = _config(before.model_dump() | changes)
+    network = _from_hub(config)[0] if config.vit and not before.vit else Mosaic(config)
     fresh = {key: value.numpy() for key, value in network.state_dict().items()}
     weights = Mosaic.all_weights(file, start_from)
-    if grown:
-        weights = {key: value for key, value in fresh.items() if not key.startswith(HEADS)} | weights
+    if bool(config.vit) != bool(before.vit):  # a ViT leaves a trained pool, or joins it and at first changes nothing
+        heads = {key: value for key, value in weights.items() if key.startswith(HEADS)}
+        weights = {key: weights.get(key, value) for key, value in fresh.items() if not key.startswith(HEADS)} | heads
     elif config.rank != before.rank:
         weights = _folded(weights) | {key: value for key, value in fresh.items() if key.endswith(LOW_RANK)}
     kept = {key: value for key, value in weights.items() if not key.startswith(HEADS)}

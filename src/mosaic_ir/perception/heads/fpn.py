@@ -49,7 +49,7 @@ class FeaturePyramid(nn.Module):
         levels = [lateral(x) for lateral, x in zip(self.lateral, features.details, strict=True)]
         pooled = F.max_pool2d(levels[-1], 5, 1, 2)  # spatial pyramid pooling, for things larger than the pool sees
         levels[-1] = self.wide(torch.cat([levels[-1], pooled, F.max_pool2d(pooled, 5, 1, 2)], 1))
-        if self.context:
+        if self.context and features.stages:
             levels[1:] = [x + extra for x, extra in zip(levels[1:], self.context(features.stages), strict=True)]
         levels[-1] = self.smooth[-1](levels[-1])
         for index in reversed(range(len(self.down))):

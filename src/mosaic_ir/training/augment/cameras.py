@@ -79,7 +79,7 @@ def _noise(shape: tuple[int, ...], rng: Generator) -> np.ndarray:
 def _optics(image: np.ndarray, rng: Generator) -> np.ndarray:
     height, width = image.shape[:2]
     if (choice := rng.random()) < 0.2:
-        coarser = 1.3 + 2.7 * rng.random() ** 2
+        coarser = 1.3 + 5 * rng.random() ** 3
         return resized(resized(image, (int(height / coarser) + 1, int(width / coarser) + 1)), (height, width))
     if choice < 0.4:
         amount = rng.uniform(0.3, 1.5)

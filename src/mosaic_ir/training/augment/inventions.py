@@ -23,6 +23,8 @@ def invented_thermal(rgb: np.ndarray, kinds: np.ndarray, rng: Generator) -> np.n
     if rng.random() < 0.6:  # a cold sky: bright, blue or white, and high up
         above = np.linspace(2.5, -1.5, len(rgb), dtype=np.float32).clip(0, 1)[:, None]
         x -= np.float32(rng.uniform(1, 3)) * above * ((colours[..., 2] - np.float32(150)) / 50).clip(0, 1)
+    if rng.random() < 0.6:
+        kinds = np.where(kinds > 0, kinds, _decoys(mixed, kinds, rng))
     count, parts, boxes, _ = cv2.connectedComponentsWithStats(kinds)
     for part in np.argsort(-boxes[1:count, 4])[:12] + 1:
         left, top, width, height = boxes[part, :4]
@@ -39,6 +41,18 @@ def invented_visible(thermal: np.ndarray, rng: Generator) -> np.ndarray:
     grey = to_display(thermal)
     brightness = _tones(grey, rng) * rng.uniform(15, 50) + rng.uniform(20, 140) + 60 * cloud(grey.shape, rng)
     return cv2.merge([cv2.convertScaleAbs((brightness + 6 * _tones(grey, rng)).clip(0)) for _ in range(3)])
+
+
+def _decoys(tones: np.ndarray, kinds: np.ndarray, rng: Generator) -> np.ndarray:
+    """Patches of one colour in the background, to be warmed as objects are. Stoves, pipes and windows are warm too."""
+    smooth = cv2.blur(tones, (5, 5))
+    apart = cv2.dilate(kinds, np.ones((9, 9), np.uint8)) == 0
+    patches = (smooth > np.quantile(smooth[::8, ::8], rng.uniform(0.55, 0.95))) & apart
+    count, parts, boxes, _ = cv2.connectedComponentsWithStats(patches.view(np.uint8))
+    largest = np.argsort(-boxes[1:count, 4])[:5] + 1
+    table = np.zeros(count, np.uint8)
+    table[largest] = rng.choice([0, INERT, LIVING], len(largest), p=[0.4, 0.15, 0.45])
+    return table[parts]
 
 
 def _tones(grey: np.ndarray, rng: Generator) -> np.ndarray:

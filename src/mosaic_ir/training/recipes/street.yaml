@@ -1,40 +1,45 @@
-# The last stage of the bundled `street` model. It adds crowds, for cameras that look down on people.
-#   for stage in street-start street-middle street; do
-#     mosaic train $stage --data MSRS/train --data MSRS/train_thermal_only
-#   done
+# The bundled `street` model, on the data of `mosaic prepare`. The pool learns alone before the ViT joins it.
+#   mosaic train street --data street-data
 task: perception
-start_from: runs/street-middle/model.safetensors
 data_note: >-
-  The training split of MSRS (Tang et al.; frames from MFNet, Ha et al.; citation asked, no licence stated), with boxes
-  from Lele-3/MSRS-detection-label: 190 pairs, 156 of them with masks, and 893 thermal frames.
-model: {rois: 80, candidates: 700, proposals: 150}
-steps: 780
-batch: 4
-crops: [[288, 384], [288, 384], [288, 384], [384, 512]]
+  MSRS's training split (Tang et al.; frames from MFNet, Ha et al.; boxes from Lele-3/MSRS-detection-label; citation
+  asked, no licence stated); HIT-UAV (Suo et al.; CC BY 4.0); PASCAL VOC 2007 (Everingham et al.; VOC's and Flickr's terms);
+  M3SVD (Tang et al.; MIT). M3SVD's boxes, mended car boxes, and all masks but MSRS's own are model-labelled.
+preset: hybrid
+steps: 13000
+batch: 12
+crops: [[192, 256], [192, 256], [256, 320], [256, 320], [256, 320], [256, 320], [192, 256], [256, 320], [256, 320], [352, 448]]
 augment:
-  scale: [0.55, 2.0]
-  stretch: 0.35
-  focus: 0.7
-  balance: 0.35
-  paste: 0.15
-  crowd: 0.4
-  camera: 0.55
-  smoke: 0.06
-  offset: 8
-  drop_rgb: 0.06
-  drop_thermal: 0.08
+  scale: [0.6, 1.9]
+  stretch: 0.25
+  focus: 0.75
+  balance: 0.3
+  camera: 0.6
+  smoke: 0.08
+  offset: 14
+  clutter: 0.2
+  crowd: 0.35
   invent: 0.4
-rate: 3.0e-4
-weight_decay: 0.05
-warmup: 15
+sources:
+  msrs: {share: 1.6, augment: {paste: 0.3, drop_rgb: 0.15, drop_thermal: 0.08}}
+  msrs-thermal: {share: 1.4}
+  hit-uav: {share: 2, augment: {scale: [0.75, 1.8], crowd: 0, clutter: 0.1, invent: 0.25, camera: 0.4, focus: 0.85}}
+  voc: {share: 2.6, augment: {scale: [0.42, 1.0], mosaic: 0.65, invent: 0.85, drop_rgb: 0.3, crowd: 0.25}}
+  m3svd: {share: 0.4, augment: {focus: 0.4}}
+rate: 1.0e-3
 schedule: poly
-clip: 5
-average: 0.99
-thaw_at: 0
-vit_rate: 0.6
+pool_rate: 0.5
+weight_decay: 0.05
+warmup: 100
+clip: 10
+average: 0.998
+join_at: 0.6
+thaw_at: 0.6
+vit_rate: 1.4
 layer_decay: 0.92
-settle_at: 0
-class_weighting: 0
-dice: 0.6
+settle_at: 0.9
+class_weighting: 0.15
+dice: 0.5
+calibrate: true
 save_every: 100
-validate_every: 100
+validate_every: 1300

@@ -12,6 +12,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mosaic_ir.classes import IGNORE
+from mosaic_ir.errors import MosaicError
 from mosaic_ir.models.model_file import ModelFile
 from mosaic_ir.perception.config import Config
 from mosaic_ir.perception.heads import dense_losses
@@ -51,6 +52,8 @@ class PerceptionTask(Task):
         }
         changes = recipe.model.model_dump(exclude_unset=True) | heads
         self.network, self.origin = starting_network(recipe.preset, changes, recipe.start_from)
+        if recipe.join_at and not self.network.neck:
+            raise MosaicError("join_at needs model.heads=fpn, since the paper's heads read the ViT.")
         unlabelled = not (frames.box_listed.all() and frames.mask_listed.all()) or (
             kept.saliency and "saliency" not in frames.tasks
         )
@@ -99,6 +102,7 @@ class PerceptionTask(Task):
         return losses or {"unlabelled": 0 * (features.stages or features.details)[0].sum()}
 
     def begin_step(self, step: int) -> None:
+        self.network.backbone.pool_only = step < self.recipe.join_at * self.steps
         for parameter in self._vit_factors:
             parameter.requires_grad_(step >= self.recipe.thaw_at * self.steps)
         if step >= self.recipe.settle_at * self.steps:

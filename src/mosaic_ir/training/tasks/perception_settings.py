@@ -43,6 +43,7 @@ class PerceptionSettings(Recipe):
     augment: Augment = Augment()
     sources: dict[str, Source] = Field({})  # where set, --data is one folder of data sets with these names
 
+    join_at: Chance = 0.0  # share of the steps for which the pool trains without the ViT; needs heads=fpn
     thaw_at: Chance = 0.75  # share of the steps after which the ViT learns; 1 keeps it frozen
     vit_rate: PositiveFloat = 1.0  # the ViT's share of `rate`, before layer decay
     layer_decay: float = Field(0.7, gt=0, le=1)
