@@ -87,8 +87,9 @@ def save_video(path, frames, fps):
 
 def jpeg(pixels, segments=(), **tags):
     exif = Image.Exif()
+    exif[0x8769] = details = {}
     for name, value in tags.items():
-        (exif if name in ("Make", "Orientation") else exif.get_ifd(0x8769))[Image.ExifTags.Base[name]] = value
+        (exif if name in ("Make", "Orientation") else details)[Image.ExifTags.Base[name]] = value
     Image.fromarray(pixels).save(file := io.BytesIO(), "JPEG", exif=exif, quality=95)
     added = b"".join(struct.pack(">BBH", 0xFF, marker, len(data) + 2) + data for marker, data in segments)
     return file.getvalue()[:2] + added + file.getvalue()[2:]

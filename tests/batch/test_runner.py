@@ -18,7 +18,7 @@ from mosaic_ir.sources import Inputs, open_source
 
 # Sends itself a signal just as its nth file is about to take its place.
 STOPPED = """
-import itertools, os, pathlib, sys
+import itertools, os, pathlib, signal, sys
 from mosaic_ir.cli.main import main
 nth, number, count, replace = int(sys.argv.pop()), int(sys.argv.pop()), itertools.count(1), pathlib.Path.replace
 def stop(*paths):
@@ -26,6 +26,7 @@ def stop(*paths):
         os.kill(os.getpid(), number)
     return replace(*paths)
 pathlib.Path.replace = stop
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job inherits none
 main()
 """
 
