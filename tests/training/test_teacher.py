@@ -12,6 +12,7 @@ from mosaic_ir.classes import IGNORE
 from mosaic_ir.jobs.train import build_task
 from mosaic_ir.models.model_file import read_model, write_model
 from mosaic_ir.perception.heads.boxes import IGNORED, PADDING, Found
+from mosaic_ir.perception.heads.fpn import Context
 from mosaic_ir.perception.network import Mosaic
 from mosaic_ir.training.recipe_file import read_recipe
 from mosaic_ir.training.starting_point import starting_network
@@ -109,3 +110,14 @@ def test_named_sources_share_a_batch_as_the_recipe_says(streets):
     assert task.draw(np.random.default_rng(0), 0, 8)["bands"][:, :3].any((1, 2, 3)).tolist() == [True] * 6 + [False] * 2
     with pytest.raises(MosaicError, match="one folder that holds train, val"):
         build_task(task.recipe, [streets / "train"])
+
+
+def test_what_all_tokens_share_cannot_switch_the_vit_off():
+    context = stirred(Context(8, (4, 4, 4, 4))).train()
+    stages = list(torch.randn(4, 2, 8, 4, 6))
+    assert_close(context([x + 20 * torch.randn(8, 1, 1) for x in stages]), context(stages), atol=1e-3, rtol=0)
+
+
+def test_the_rate_warms_up_again_when_the_vit_joins():
+    recipe = read_recipe("tiny", ["schedule=constant", "rate=1", "warmup=3", "join_at=0.5"])
+    assert [recipe.rate_at(step, 20) for step in (0, 3, 9, 10, 11, 13)] == [0.25, 1, 1, 0.25, 0.5, 1]

@@ -20,7 +20,9 @@ class Context(nn.Module):
     def __init__(self, width: int, widths: tuple[int, ...]) -> None:
         super().__init__()
         hidden = 2 * widths[2]
-        self.mix = nn.Sequential(nn.Conv2d(STAGES * width, hidden, 1), nn.GELU())
+        # The tokens share a large constant part. Left in, it lets a few steps of Adam switch off every unit for good.
+        self.norm = nn.BatchNorm2d(STAGES * width, affine=False)
+        self.mix = nn.Sequential(nn.Conv2d(STAGES * width, hidden, 1, bias=False), nn.BatchNorm2d(hidden), nn.GELU())
         self.levels = nn.ModuleList(
             [
                 nn.Sequential(zero_init(nn.Conv2d(hidden, 4 * widths[1], 1)), nn.PixelShuffle(2)),
@@ -30,7 +32,7 @@ class Context(nn.Module):
         )
 
     def forward(self, stages: list[Tensor]) -> list[Tensor]:
-        mixed = self.mix(torch.cat(stages, 1))
+        mixed = self.mix(self.norm(torch.cat(stages, 1)))
         return [level(mixed) for level in self.levels]
 
 

@@ -57,6 +57,12 @@ class PerceptionSettings(Recipe):
     def _only_changes(self, model: Config) -> dict[str, object]:
         return model.model_dump(mode="json", exclude_unset=True)
 
+    def rate_at(self, step: int, steps: int) -> float:
+        """The rate warms up again when the ViT joins."""
+        since = step - self.join_at * steps
+        rejoining = self.join_at and 0 <= since < self.warmup
+        return super().rate_at(step, steps) * ((since + 1) / (self.warmup + 1) if rejoining else 1)
+
     def data_sets(self, data: Sequence[Path]) -> list[Path]:
         if self.sources and (len(data) != 1 or not all((data[0] / name).is_dir() for name in self.sources)):
             raise MosaicError(f"--data must be one folder that holds {', '.join(self.sources)}. See `mosaic prepare`.")
