@@ -69,3 +69,15 @@ def test_voc_gives_animals_and_leaves_buses_in_doubt_and_sheep_out(prepared, tmp
     assert [dataset.box_classes[label] for label in example.boxes.labels] == ["animal", "car"]
     assert example.boxes.ignored.tolist() == [False, True]
     assert example.mask[10, [10, 35, 60]].tolist() == [dataset.mask_classes.index("animal"), IGNORE, 0]
+
+
+def test_a_photo_of_other_things_becomes_a_pair_in_which_they_stand_out_unlabelled(prepared, tmp_path):
+    for number in range(1, 9):
+        write_image(tmp_path / f"voc/JPEGImages/{number:06}.jpg", np.full_like(COLOUR, 90))
+        write_voc(tmp_path / f"voc/Annotations/{number:06}.xml", [Box("chair", (20, 20, 50, 50))])
+    prepared("voc")
+    decoys = [sample.load() for sample in open_dataset(tmp_path / "out/decoys").splits["train"]]
+    assert len(decoys) == 8
+    assert not any(len(decoy.boxes.labels) or decoy.mask.any() for decoy in decoys)
+    heat = np.mean([decoy.pair.thermal.values for decoy in decoys], axis=0)
+    assert heat[44:47, 25:45].mean() > heat[52:55, 25:45].mean() + 500

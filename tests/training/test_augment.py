@@ -5,6 +5,7 @@ import pytest
 
 from mosaic_ir import Pair
 from mosaic_ir.datasets.sample import Boxes, Example
+from mosaic_ir.training.augment.close_ups import close_up
 from mosaic_ir.training.augment.crops import Recording, cut, joined
 from mosaic_ir.training.augment.crowds import CutOuts, crowded
 from mosaic_ir.training.augment.settings import Augment
@@ -65,3 +66,14 @@ def test_a_mosaic_keeps_its_boxes_and_the_known_shift(seed):
         assert (crop.mask[top:bottom, left:right] == 1).all()
         x, y = crop.shift.astype(int)
         assert (crop.bands[top + y : bottom + y, left + x : right + x, 0] > 1).all()
+
+
+def test_a_close_up_holds_an_object_whole_or_not_at_all():
+    frame, rng = square(), np.random.default_rng(0)
+    views = [view for _ in range(200) if (view := close_up(frame, rng)) is not frame]
+    assert {len(view.boxes.labels) for view in views} == {0, 1}
+    for view in views:
+        assert view.pair.rgb is None and max(view.pair.size_hw) <= 80
+        assert np.array_equal(view.mask == 1, view.pair.thermal.values != 0)
+        assert view.boxes.xyxy.tolist() == ([extent(view.mask)] if view.mask.any() else [])
+        assert view.mask.sum() == 0 or view.mask.sum() > 0.8 * frame.mask.sum()

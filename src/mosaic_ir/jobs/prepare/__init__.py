@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from mosaic_ir.labelling.coco_detector import CocoDetector
 from mosaic_ir.labelling.outlines import Outliner
 from mosaic_ir.models.scaling import scale_thermal
 from mosaic_ir.report.progress import progress
+from mosaic_ir.training.augment import inventions
 
 READERS = {"msrs": sources.msrs, "hit-uav": sources.hit_uav, "voc": sources.voc, "m3svd": sources.m3svd}
 
@@ -43,6 +45,8 @@ def _write(originals: list[Original], out: Path, device: str) -> None:
         for original in originals:
             home = out / original.home
             if not (path := home / "Annotations" / f"{original.name}.xml").exists():
+                if original.decoys:
+                    original = replace(original, thermal=_warmed(original, outliner))
                 boxes, mask = _labels(original, outliner, detector)
                 _write_bands(original, home)
                 write_image(home / "masks" / f"{original.name}.png", mask)
@@ -70,6 +74,16 @@ def _labels(original: Original, outliner: Outliner, detector: CocoDetector) -> t
         cars = {box: mending.tightened(box, owners == i) for i, box in enumerate(outlined) if box.name == "car"}
         boxes = [cars.get(box, box) for box in boxes]
     return boxes, mask
+
+
+def _warmed(original: Original, outliner: Outliner) -> np.ndarray:
+    """Chairs, bottles and boats, as warm as made-up people and cars are. Heat alone then names no class."""
+    assert original.rgb
+    rgb, rng = read_rgb(original.rgb), np.random.default_rng(int(original.name))
+    kinds = np.append(rng.choice([inventions.INERT, inventions.LIVING], len(original.decoys)), 0).astype(np.uint8)
+    owners = outliner(rgb, mending.corners_of(original.decoys))
+    heat = inventions.invented_thermal(rgb, kinds[owners], rng)
+    return np.interp(heat, (heat.min(), heat.max()), (0, 4095)).astype(np.uint16)
 
 
 def _thermal_picture(band: Path | np.ndarray) -> np.ndarray:

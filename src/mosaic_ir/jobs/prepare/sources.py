@@ -44,6 +44,7 @@ class Original:
     loose: bool = False  # its car boxes are loose, and objects are missing
     furnished: bool = False  # it shows road furniture, which must not be taught as background
     outlined: bool = True
+    decoys: Sequence[Box] = ()  # things of no class, which a made-up thermal band is to show warm
 
 
 def ours(boxes: Sequence[Box]) -> list[Box]:
@@ -78,7 +79,10 @@ def voc(root: Path) -> Iterator[Original]:
     for path, boxes in _voc_layout(root):
         # Sheep stay unseen, since fine-tuning is measured on them.
         if path.stem.isdecimal() and not any(box.name == "sheep" for box in boxes):
-            yield Original(_home("voc", int(path.stem) % 50 == 0), path.stem, path, None, ours(boxes))
+            held = int(path.stem) % 50 == 0
+            yield Original(_home("voc", held), path.stem, path, None, ours(boxes))
+            if not ours(boxes):
+                yield Original(_home("decoys", held), path.stem, path, None, [], decoys=boxes)
 
 
 def m3svd(root: Path) -> Iterator[Original]:

@@ -58,6 +58,8 @@ def crowded(crop: Crop, stock: Sequence[CutOuts], rng: Generator) -> Crop:
         side *= rng.uniform(0.88, 1.12) if kind.living else rng.uniform(1, 1.25)  # the nearer hides the farther
         size_wh = side * np.array(thing.shape[1::-1]) / max(thing.shape[:2]) * (rng.uniform(0.9, 1.25), 1)
         step = rng.uniform(-1, 1, 2) * (1.2, 1) if kind.living else (heading * rng.uniform(0.3, 1.1), 0.1)
+        if kind.living and rng.random() < 0.4:  # arm in arm, which is the hardest to tell from one
+            step = heading * rng.uniform(0.35, 0.8), rng.uniform(-0.12, 0.12)
         centre = centre + step * size_wh if rng.random() < 0.7 else rng.random(2) * crop_wh
         thing, corner = _resized(thing, size_wh), (centre - size_wh / 2).round().astype(int)
         box = np.concatenate([corner, corner + thing.shape[1::-1]]).clip(0, np.tile(crop_wh, 2)).astype(np.float32)

@@ -11,6 +11,7 @@ from mosaic_ir.classes import IGNORE, match_classes
 from mosaic_ir.geometry import SizeHW
 from mosaic_ir.inference.tiling import fitted
 from mosaic_ir.perception.config import Config
+from mosaic_ir.training.augment.close_ups import close_up
 from mosaic_ir.training.augment.clutter import cluttered
 from mosaic_ir.training.augment.crops import Crop, Recording, cut, joined, pasted
 from mosaic_ir.training.augment.crowds import CutOuts, crowded, cut_outs
@@ -66,6 +67,8 @@ class CropSampler:
         zoom: float = 1,
     ) -> Crop:
         augment, example = self.augments[source], self.frames.draw(source, rng)
+        if augment.close_up and not mask_classes and rng.random() < augment.close_up:
+            example, zoom = close_up(example, rng), zoom * rng.uniform(0.45, 0.8)
         focused = mask_classes or rng.random() < augment.focus
         focus = self.frames.focus(example, rng, mask_classes) if focused else None
         frame_hw = fitted(example.pair.size_hw, round(zoom * self.config.size), self.config.square)

@@ -21,6 +21,7 @@ class Augment(BaseModel):
     crowd: Chance = 0.0  # a group of things cut from frames with masks is added, anywhere and overlapping
     mosaic: Chance = 0.0  # the crop is made of four frames, at half their scale
     clutter: Chance = 0.0  # warm shapes that are no objects are added
+    close_up: Chance = 0.0  # a small part of the thermal band, mostly with no object, stands for the frame
     camera: Chance = 0.0  # a band gets another tone curve, sharpness and noise
     smoke: Chance = 0.0
     offset: NonNegativeFloat = 0.0  # largest shift between the bands, in pixels
