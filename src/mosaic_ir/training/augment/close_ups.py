@@ -35,7 +35,7 @@ def close_up(example: Example, rng: Generator) -> Example:
     values, inside = values[cuts[best]], held[best]
     mask = None if example.mask is None else example.mask[cuts[best]]
     if not inside.any() and (mask is None or np.isin(mask, (0, IGNORE)).all()):  # nothing is nothing any way up
-        values = np.rot90(values, rng.integers(4)) * (-1 if rng.random() < 0.2 else 1)
+        values = np.rot90(values, int(rng.integers(4))) * (-1 if rng.random() < 0.2 else 1)
         mask = None if mask is None else np.zeros(values.shape, np.uint8)
     xyxy = (boxes.xyxy[inside] - np.tile(corners[best], 2)).clip(0, np.tile(size_wh, 2)).astype(np.float32)
     return Example(Pair(thermal=values.copy()), Boxes(xyxy, boxes.labels[inside], boxes.ignored[inside]), mask)
