@@ -104,6 +104,22 @@ def test_a_run_of_the_first_release_goes_on_without_the_classes_that_it_dropped(
     assert file.card["steps"] == 3 and not Mosaic.config_of(file, "run").saliency
 
 
+@pytest.mark.parametrize("thaw_at", [0, 1])
+def test_a_run_from_the_first_street_keeps_that_network(mosaic, streets, tmp_path, thaw_at):
+    changes = ["steps=3", "batch=1", "preset=small", "model.vit=tiny", "model.size=128", f"thaw_at={thaw_at}"]
+    train = ["train", "tiny", "--data", streets, "-o", tmp_path, *(f"--set={each}" for each in changes)]
+    assert mosaic(*train, "--set=stop_at=1", "--set=model.rois=80").status == 0
+    state = torch.load(tmp_path / "resume.pt")
+    state["recipe"]["start_from"] = "street"
+    del state["recipe"]["only_new"], state["recipe"]["model"]["rois"], state["data"]
+    torch.save(state, tmp_path / "resume.pt")
+    for last in (2, 3):
+        assert mosaic(*train, "--resume", "--set=start_from=street", f"--set=stop_at={last}").status == 0
+    file = read_model(tmp_path / "model.safetensors")
+    config = Mosaic.config_of(file, "run")
+    assert (file.card["steps"], config.heads, config.rois) == (3, "paper", 80)
+
+
 def test_named_sources_share_a_batch_as_the_recipe_says(streets):
     sources = "sources={train: {share: 3}, val: {augment: {drop_rgb: 1}}}"
     task = build_task(read_recipe("tiny", [sources, "augment={}"]), [streets])

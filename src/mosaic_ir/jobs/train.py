@@ -16,9 +16,10 @@ from mosaic_ir.formats.writing import write_bytes
 from mosaic_ir.tensors import choose_device
 from mosaic_ir.training.data_stamp import data_stamp
 from mosaic_ir.training.loop import RESUME_FILE, Run
+from mosaic_ir.training.migration import as_begun, to_rebuild
 from mosaic_ir.training.recipe import Recipe
 from mosaic_ir.training.recipe_file import dump_recipe
-from mosaic_ir.training.state import as_begun
+from mosaic_ir.training.state import read_state
 from mosaic_ir.training.task import Task
 from mosaic_ir.training.tasks import TASKS
 
@@ -47,17 +48,19 @@ def train(
     state = out / RESUME_FILE
     named = [value for _, value in recipe if isinstance(value, str) and value.endswith((".safetensors", ".pkl"))]
     with output_folder(out, [*data, *named], overwrite=overwrite, resume=True) as folder:
-        going_on = resume and state.exists()
-        if going_on:
-            recipe = as_begun(recipe, state)
+        if going_on := resume and state.exists():
+            stored = read_state(state)
+            recipe = as_begun(recipe, stored)
+            task = build_task(to_rebuild(recipe, stored, out / "model.safetensors"), data)
         else:
             processes.on_first(lambda: _start_afresh(folder, resume))
-        task = build_task(recipe, data)
+            task = build_task(recipe, data)
         if edit:
             edit(task)
         run = Run(task, recipe, out, choose_device(device), data_stamp(recipe, data))
         if going_on:
-            run.state.load(state)
+            run.state.load(stored, state)
+            del stored
         processes.wait()  # until every process has seen the folder as it was
         processes.on_first(lambda: _prepare(folder, run, going_on, recipe_file))
         scores = run.train()
@@ -107,4 +110,4 @@ def _prepare(folder: OutputFolder, run: Run, going_on: bool, recipe_file: Path |
             RECIPE_FILE in folder.spared or not folder.ledger.vouches_for(RECIPE_FILE)
         )
         write_bytes(out / ("recipe-used.yaml" if users_own else RECIPE_FILE), dump_recipe(run.recipe))
-    print(*run.task.describe(), sep="\n")
+    print(*run.task.describe(), *[f"Going on from the checkpoint of step {run.state.step}."] * going_on, sep="\n")

@@ -72,8 +72,7 @@ class RunState:
         torch.save(stored, buffer)
         write_bytes(path, buffer.getvalue())
 
-    def load(self, path: Path) -> None:
-        stored = _read(path)
+    def load(self, stored: dict[str, Any], path: Path) -> None:
         then = (
             type(self.recipe).model_validate(stored["recipe"]) if stored["recipe"]["task"] == self.recipe.task else None
         )
@@ -96,25 +95,13 @@ class RunState:
         self.step = stored["step"]
 
 
-def as_begun(recipe: Recipe, path: Path) -> Recipe:
-    """The recipe with which a stored run goes on. It keeps or drops old classes as it did at its start."""
-    begun = _read(path)["recipe"]
-    return (
-        recipe.model_copy(update={"only_new": begun["only_new"]})
-        if begun["task"] == recipe.task == "perception"
-        else recipe
-    )
-
-
-def _read(path: Path) -> dict[str, Any]:
+def read_state(path: Path) -> dict[str, Any]:
     try:
         stored = torch.load(path, map_location="cpu", weights_only=True)
     except (RuntimeError, EOFError, OSError, pickle.UnpicklingError) as error:
         raise MosaicError(f"{path} is damaged. Start again with --overwrite.") from error
     if stored["format_version"] > FORMAT_VERSION:
         raise MosaicError(f"{path} was written by a newer release. Upgrade mosaic-ir to resume it.")
-    if stored["recipe"]["task"] == "perception":
-        stored["recipe"].setdefault("only_new", True)  # release 0.1 always dropped them
     return stored
 
 
