@@ -41,7 +41,7 @@ def test_one_walker_is_one_track_with_events_and_their_evidence(mosaic, walk, tm
     assert (track["zones"], track["lines"]) == ("'=yard", "gate")
     events = events_in(out)
     assert events == [json.loads(line) for line in run.stdout.splitlines()]
-    assert [(event["event"], event["time"]) for event in events] == [("cross", 5), ("enter", 5.5), ("leave", 6.5)]
+    assert [(event["event"], event["time"]) for event in events] == [("cross", 4.9), ("enter", 5.5), ("leave", 6.5)]
     for event in events:
         assert event["clip_time"] >= 3
         in_clip = next(Video(out / event["clip"]).frames(event["clip_time"])).pixels

@@ -86,6 +86,17 @@ def test_an_ignored_area_hides_those_in_it_unless_they_linger():
     assert happenings(Zones(ignore=(Area("road", SQUARE + np.float32([-150, 0])),)), *ACROSS) == [(3.1, "appear")]
 
 
+def test_what_someone_did_before_they_were_known_to_move_keeps_its_time_and_order():
+    strip = np.float32([[0, 420], [640, 420], [640, 440], [0, 440]])
+    zones = Zones((Area("step", strip),), (Line("edge", np.float32([[0, 450], [640, 450]])),))
+    tracker, rules, events = Tracker(), Rules(zones, (480, 640)), []
+    for time in np.arange(30) / 10:  # the top of a near walker's box stays put until 2 s
+        box = np.float32([[100, 200 - 80 * max(time - 2, 0), 200, 478 - 50 * time]])
+        tracker.update(Detections(box, np.ones(1), np.zeros(1, int), ("person",)), time)
+        events += [(time > 2, event.kind, event.moment.time) for event in rules.update(tracker.tracks, time)]
+    assert events == [(True, "cross", 0.6), (True, "enter", 0.9), (True, "leave", 1.7)]
+
+
 def heated(value, where=np.s_[200:202, 300]):
     values = np.full((480, 640), 20.0)
     values[where] = value

@@ -98,7 +98,7 @@ class WatchReport:
 
     def _entry(self, event: Line) -> dict[str, object]:
         entry = {"kind": event["event"], "time": event["time"], "when": event_time(event), "text": worded_event(event)}
-        return entry | self._links(event, "snapshot")
+        return entry | {"band": event.get("band")} | self._links(event, "snapshot")
 
     def _links(self, line: Line, picture: str) -> dict[str, object]:
         kept = {key: line.get(key) if line.get(key) in self.files else None for key in (picture, "clip")}

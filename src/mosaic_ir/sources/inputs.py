@@ -79,7 +79,7 @@ class Inputs:
         return {name: _plain(value) for name, value in changed.items()} | {"black_hot": self.black_hot}
 
     def __str__(self) -> str:
-        return " and ".join(shown(given) for given in (self.path, self.rgb, self.ir) if given is not None)
+        return " and ".join(dict.fromkeys(shown(each) for each in (self.path, self.rgb, self.ir) if each is not None))
 
     def __repr__(self) -> str:
         return f"Inputs({self})"  # the usual one would show a camera's password

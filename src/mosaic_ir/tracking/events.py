@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,13 @@ Kind = Literal["appear", "enter", "leave", "cross", "hot", "cool", "lost", "rest
 
 MIN_FRAMES = 3  # in which a track was seen before it counts
 NOTICED_WITHIN = 1.0  # seconds that it may take to tell that something moves
+REMEMBERED = 3.0  # seconds for which what it did before that still counts
 MARGIN, MIN_MARGIN = 0.25, 2.0  # past an edge, lest a trembling box cross it often: of its shorter side, and pixels
+
+
+class Moment(NamedTuple):
+    time: float
+    box: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -24,12 +30,14 @@ class Event:
     kind: Kind
     track: Track | None = None
     details: dict[str, object] = field(default_factory=dict)
+    moment: Moment | None = None  # when it happened, which may be before that was certain
 
 
 @dataclass
 class _Visit:
     since: float
     frames: int = 0
+    due: Moment | None = None  # when it had lasted long enough
     announced: bool = False
 
 
@@ -37,8 +45,8 @@ class _Visit:
 class _Approach:
     side: float  # the one on which the track was last firmly
     feet: np.ndarray
-    through: bool = False  # its last change of side went through the line
-    crossed: float | None = None  # when, until that is announced
+    through: Moment | None = None  # its last change of side, if that went through the line
+    crossed: float | None = None  # when that was certain, until it is announced
 
 
 @dataclass
@@ -46,6 +54,7 @@ class _State:
     visits: dict[Area, _Visit] = field(default_factory=dict)
     approaches: dict[Line, _Approach] = field(default_factory=dict)
     ignored_since: dict[Area, float] = field(default_factory=dict)
+    held: list[tuple[float, list[Event]]] = field(default_factory=list)  # visits that ended before it counted
 
 
 class Rules:
@@ -71,7 +80,7 @@ class Rules:
         for track in tracks:
             if track.last == time:
                 events += self._follow(track, self._states.setdefault(track, _State()), time)
-        return events
+        return sorted(events, key=lambda event: event.moment.time if event.moment else time)
 
     def _follow(self, track: Track, state: _State, time: float) -> Iterator[Event]:
         # Something at the frame's edge still stands in a zone that was drawn nearly up to that edge.
@@ -80,7 +89,11 @@ class Rules:
         ignored = self._is_ignored(track, state, feet, time)
         wanted = self._classes is None or track.name in self._classes
         counts = track.moved and track.frames >= MIN_FRAMES and wanted and not ignored
+        now = Moment(time, track.box)
+        state.held = [(left, events) for left, events in state.held if time - left < REMEMBERED]
         if counts:
+            yield from (event for _, events in state.held for event in events)
+            state.held = []
             if track not in self.counted and not (self._zones.zones or self._zones.lines):
                 yield Event("appear", track)
             self.counted.add(track)
@@ -94,13 +107,19 @@ class Rules:
                 if not track.moved:  # a passer-by may take over the track of a post, but not the time that it stood
                     visit.since = max(visit.since, time - NOTICED_WITHIN)
                 stayed = time - visit.since >= zone.stay and (visit.frames > 1 or depth > margin)
-                if stayed and counts and zone.concerns(track.name) and not visit.announced:
-                    visit.announced = True
-                    yield Event("enter", track, {"zone": zone.name})
+                visit.due = (
+                    visit.due or now if stayed and wanted and not ignored and zone.concerns(track.name) else None
+                )
+                if visit.due and counts and not visit.announced:
+                    visit.announced, moment = True, visit.due if time - visit.due.time < REMEMBERED else now
+                    yield Event("enter", track, {"zone": zone.name}, moment)
             elif visit and (depth < -margin or (visit.frames == 1 and not visit.announced)):
                 del state.visits[zone]
                 if visit.announced:
                     yield _leaving(track, zone, visit)
+                elif visit.due:
+                    entering = Event("enter", track, {"zone": zone.name}, visit.due)
+                    state.held.append((time, [entering, _leaving(track, zone, visit, now)]))
 
         at_edge = (track.box[:2] <= 1).any() or (track.box[2:] >= self._size_wh - 1).any()
         for line in self._zones.lines:
@@ -108,12 +127,12 @@ class Rules:
             # A margin that lies outside the frame could never be passed.
             beyond = feet + margin * _side(line, feet) * line.normal
             cramped = at_edge and ((beyond < 0) | (beyond > self._size_wh)).any()
-            _advance(approach, line, feet, 0 if cramped else margin, time)
-            if ignored:
+            _advance(approach, line, feet, 0 if cramped else margin, now)
+            if ignored or (approach.crossed is not None and not counts and time - approach.crossed > REMEMBERED):
                 approach.crossed = None
             if approach.crossed is not None and time - approach.crossed >= line.stay and counts:
                 if line.concerns(track.name) and (heading := line.heading(approach.side)):
-                    yield Event("cross", track, {"line": line.name, "direction": heading})
+                    yield Event("cross", track, {"line": line.name, "direction": heading}, approach.through)
                 approach.crossed = None
 
     def _is_ignored(self, track: Track, state: _State, feet: np.ndarray, time: float) -> bool:
@@ -127,19 +146,19 @@ def feet_of(box: np.ndarray) -> np.ndarray:
     return np.array([(box[0] + box[2]) / 2, box[3]])
 
 
-def _leaving(track: Track, zone: Area, visit: _Visit) -> Event:
-    return Event("leave", track, {"zone": zone.name, "stayed": round(track.last - visit.since, 2)})
+def _leaving(track: Track, zone: Area, visit: _Visit, moment: Moment | None = None) -> Event:
+    return Event("leave", track, {"zone": zone.name, "stayed": round(track.last - visit.since, 2)}, moment)
 
 
 def _side(line: Line, point: np.ndarray) -> float:
     return 1.0 if line.offset(point) >= 0 else -1.0
 
 
-def _advance(approach: _Approach, line: Line, feet: np.ndarray, margin: float, time: float) -> None:
+def _advance(approach: _Approach, line: Line, feet: np.ndarray, margin: float, now: Moment) -> None:
     side = _side(line, feet)
     if side != _side(line, approach.feet):
-        approach.through = line.is_between(approach.feet, feet)
+        approach.through = now if line.is_between(approach.feet, feet) else None
     approach.feet = feet
     if side != approach.side and abs(line.offset(feet)) > margin:
         # Coming back before the stay is over undoes the crossing.
-        approach.side, approach.crossed = side, time if approach.through and approach.crossed is None else None
+        approach.side, approach.crossed = side, now.time if approach.through and approach.crossed is None else None

@@ -48,6 +48,15 @@ class Recorder:
         if self._budget.limit and not self._passed_over:
             self._take(view)
 
+    def view_at(self, time: float) -> View | None:
+        near = [view for view in self._recent if abs(view.time - time) < 1 / FPS]
+        return min(near, key=lambda view: abs(view.time - time), default=None)
+
+    def reveal(self, track_ids: list[int]) -> None:
+        """Mark these tracks in the seconds before they were known to move."""
+        for view in self._recent:
+            view.marks.extend(view.unmoved.pop(each) for each in track_ids if each in view.unmoved)
+
     def tick(self, time: float) -> None:
         if time > self._until:
             self._end()

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -26,8 +25,9 @@ class View:
 
     time: float
     bands: dict[str, np.ndarray]  # visible in RGB, thermal in grey
-    marks: Sequence[Mark] = ()  # on the pair's grid
+    marks: list[Mark] = field(default_factory=list)  # on the pair's grid
     caption: str = ""
+    unmoved: dict[int, Mark] = field(default_factory=dict)  # by track, to be drawn if it turns out to move
 
 
 class Painter:
@@ -37,7 +37,7 @@ class Painter:
         height, width = self._band_hw = tuple(max(2, 2 * round(side * self._scale / 2)) for side in first.size_hw)
         self.size_hw = height, width * len(self.bands)
 
-    def view(self, grid: Pair, time: float, marks: Sequence[Mark], caption: str) -> View:
+    def view(self, grid: Pair, time: float, marks: list[Mark], caption: str) -> View:
         bands = {} if grid.rgb is None else {"visible": self._resized(grid.rgb)}
         if grid.thermal:
             bands["thermal"] = self._resized(to_display(grid.thermal.values, grid.thermal.levels))

@@ -54,7 +54,7 @@ class Records:
 
     def _count_event(self, event: Line) -> None:
         self.events.append(event)
-        self.event_count, self.last_time = event["number"], event["time"]
+        self.event_count, self.last_time = event["number"], max(self.last_time, event["time"])
         self.last_id = max(self.last_id, event.get("track", 0))
         if event["event"] in ("enter", "cross"):
             self.passes[event.get("zone") or event["line"], event.get("direction", ""), event["class"]] += 1

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from datetime import datetime
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+import numpy as np
 
 from mosaic_ir.batch.folder import OutputFolder
 from mosaic_ir.errors import MosaicError
@@ -18,7 +21,7 @@ from mosaic_ir.jobs.watch.records import Line, Records
 from mosaic_ir.measurements import Measurement, measure_boxes
 from mosaic_ir.pair import Pair
 from mosaic_ir.report.drawing import Mark
-from mosaic_ir.report.watch import worded_time
+from mosaic_ir.report.watch import worded_event, worded_time
 from mosaic_ir.tracking import Track, Tracker
 from mosaic_ir.tracking.events import Event, Rules
 from mosaic_ir.tracking.heat import HeatAlarm
@@ -78,6 +81,8 @@ class Watcher:
         clock = pair.capture.taken if self.live else None
         caption = f"{clock:%Y-%m-%d %H:%M:%S}" if clock else worded_time(time)
         self._view = view = self.painter.view(grid, time, self._marks(shown), caption)
+        view.unmoved.update({track.id: _mark(track, track.box) for track in shown if track not in self._rules.counted})
+        self._recorder.reveal([track.id for track in self._rules.active if track not in self._counted])
         if len(view.bands) == len(self.painter.bands):
             self.backdrop = view
         self._recorder.add(view)
@@ -102,17 +107,20 @@ class Watcher:
         clock: datetime | None,
         measured: dict[Track, Measurement | None] | None = None,
     ) -> None:
-        evidence: Line = {"snapshot": None}
+        lines: list[Line] = []
+        for number, event in enumerate(events, self.records.event_count + 1):
+            then = event.moment.time if event.moment else time
+            line: Line = {"number": number, "event": event.kind, "time": round(then, 3)}
+            if clock:
+                line["clock"] = (clock - timedelta(seconds=time - then)).isoformat(timespec="milliseconds")
+            lines.append(line | self._about(event, measured or {}) | {"snapshot": None, "clip": None})
         try:
-            if events and self._view and self.budget.limit:
-                evidence |= self._clip_at(time, time, event=True)
-                picture = encode_image(self.painter.paint(self._view), ".jpg", 85)
-                evidence["snapshot"] = self.budget.put(f"{CLIPS}/event-{self.records.event_count + 1:06d}.jpg", picture)
+            if self._view and self.budget.limit:
+                for event, line in zip(events, lines, strict=True):
+                    line |= self._clip_at(time, line["time"], event=True)
+                    line["snapshot"] = self._snapshot(event, line, self._view)
         finally:  # an event is worth more than its picture
-            for event in events:
-                line: Line = {"number": self.records.event_count + 1, "event": event.kind, "time": round(time, 3)}
-                line |= {"clock": clock.isoformat(timespec="milliseconds")} if clock else {}
-                line |= self._about(event, measured or {}) | {"snapshot": None, "clip": None} | evidence
+            for line in lines:
                 self.records.add_event(line)
                 self._announce(line)
 
@@ -125,6 +133,16 @@ class Watcher:
         finally:
             self._recorder.close()
 
+    def _snapshot(self, event: Event, line: Line, view: View) -> str | None:
+        """The event's own moment, while that frame is still held, with its track alone marked."""
+        if track := event.track:
+            earlier = event.moment and event.moment.time < view.time and self._recorder.view_at(event.moment.time)
+            box = event.moment.box if earlier and event.moment else track.box
+            view = earlier or view
+            view = replace(view, marks=[_mark(track, box)] if earlier or track.last == view.time else [])
+        picture = self.painter.paint(replace(view, caption=f"{view.caption}  {worded_event(line)}"))
+        return self.budget.put(f"{CLIPS}/event-{line['number']:06d}.jpg", encode_image(picture, ".jpg", 85))
+
     def _about(self, event: Event, measured: dict[Track, Measurement | None]) -> Line:
         if not (track := event.track):
             return event.details
@@ -133,7 +151,7 @@ class Watcher:
                 names[str(event.details[key])] = None
         about = {"track": track.id, "class": track.name, **event.details, "score": round(track.score, 3)}
         heat = {"highest": round(value.highest, 2), "unit": value.unit} if (value := measured.get(track)) else {}
-        return about | {"box": track.box.round(1).tolist()} | heat
+        return about | {"box": (event.moment or track).box.round(1).tolist()} | heat
 
     def _is_frozen(self, pair: Pair, time: float) -> bool:
         """A shutter is soon open again. What lasts longer may be a scene in which only the light changes."""
@@ -142,7 +160,7 @@ class Watcher:
         return pair.capture.frozen and pair.rgb is not None and time - self._thermal_fresh < MAX_FREEZE
 
     def _marks(self, shown: list[Track]) -> list[Mark]:
-        marks = [Mark(_box(track), track.name, number=track.id) for track in shown if track in self._rules.counted]
+        marks = [_mark(track, track.box) for track in shown if track in self._rules.counted]
         return marks + [Mark(tuple(alarm.box.tolist()), "hot spot") for alarm in self._alarms if alarm.box is not None]
 
     def _keep_moving(self, time: float) -> None:
@@ -177,6 +195,6 @@ def _measure(pair: Pair, tracks: list[Track]) -> list[Measurement | None]:
     return measure_boxes(pair.thermal, pair.boxes_to_thermal([track.box for track in tracks]))
 
 
-def _box(track: Track) -> tuple[float, float, float, float]:
-    left, top, right, bottom = track.box.tolist()
-    return left, top, right, bottom
+def _mark(track: Track, box: np.ndarray) -> Mark:
+    left, top, right, bottom = box.tolist()
+    return Mark((left, top, right, bottom), track.name, number=track.id)

@@ -59,6 +59,12 @@ function drawLine() {
   for (let time = Math.ceil((from + shift) / step) * step - shift; time <= from + length; time += step) {
     nodes.push(placed(make("div", { className: "tick" }, tickLabel(time)), time));
   }
+  for (const lost of data.events.filter((event) => event.kind === "lost")) {
+    const back = data.events.find((event) => event.kind === "restored" && event.band === lost.band && event.time >= lost.time);
+    const node = placed(make("div", { className: "outage", title: lost.text }), lost.time);
+    node.style.width = percent((back?.time ?? from + length) - lost.time);
+    nodes.push(node);
+  }
   const ends = []; // of the last track in each lane
   for (const track of data.tracks) {
     const free = ends.findIndex((end) => end < track.time);

@@ -61,7 +61,8 @@ class LiveSource(Source):
         lag = inputs.lag if inputs.rgb is not None and inputs.ir is not None else 0
         for band, given, later in ((VISIBLE, inputs.rgb, -lag), (THERMAL, inputs.ir, lag), (LONE, inputs.path, 0)):
             if given is not None:
-                self._streams[band] = Stream(given, band != VISIBLE, self._news, max(0, later), max(0, -later))
+                option = {VISIBLE: "--rgb", THERMAL: "--ir", LONE: ""}[band]
+                self._streams[band] = Stream(given, band != VISIBLE, self._news, max(0, later), max(0, -later), option)
         self.files += [stream.file for stream in self._streams.values() if stream.file]
         self._pairing = self._new_pairing(inputs.every)
 

@@ -39,8 +39,10 @@ class Stream:
     `delay` is how late this band arrives, and `wait` how long its frames must wait for the other's.
     """
 
-    def __init__(self, given: object, thermal: bool, news: threading.Condition, delay: float, wait: float) -> None:
-        self.name, self.delay = shown(given), delay
+    def __init__(
+        self, given: object, thermal: bool, news: threading.Condition, delay: float, wait: float, option: str = ""
+    ) -> None:
+        self.name, self.delay = f"{option} {shown(given)}".strip(), delay  # two bands often share their host
         self.camera = Camera(given, thermal) if is_live(given) else None
         self.file = None if self.camera else Path(str(given))
         if self.file and not self.file.is_file():
