@@ -34,7 +34,7 @@ def test_valid_is_where_both_bands_have_data():
     values[40:50, 60:70] = np.nan
     pair = Pair(np.full((240, 320, 3), 9, np.uint8), values, rig=make_rig(5, 0, (0, 0)))
     assert pair.valid.mean() == pytest.approx((320 * 240 - 55 * 55) / (640 * 480), abs=0.002)
-    assert np.array_equal(pair.aligned().valid, pair.valid) and pair.thermal.values is values
+    assert np.array_equal(pair.aligned().valid, pair.valid)
     assert (pair.aligned().rgb[pair.valid] == 9).all() and not pair.aligned().rgb[0].any()
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mosaic_ir.capture import Capture
-from mosaic_ir.errors import MosaicError
+from mosaic_ir.errors import MosaicError, named_arguments
 from mosaic_ir.geometry import SizeHW, pixel_grid, project, resizing
 from mosaic_ir.limits import MAX_GRID_SIDE, check_pixels
 from mosaic_ir.rig import NO_RIG, Rig, as_points
@@ -25,6 +25,7 @@ class Pair:
     Results are given on the pair's grid, which covers the thermal frame. Without a rig that is the bands' own pixels.
     """
 
+    @named_arguments
     def __init__(
         self,
         rgb: np.ndarray | None = None,
@@ -40,8 +41,10 @@ class Pair:
         grid_hw: SizeHW | None = None,
     ) -> None:
         """`rig` may be the path of a rig.json. `unit` is that of a bare thermal array, as for `--unit`."""
-        if not isinstance(time, Real | None) or not isinstance(capture, Capture | None):
-            raise MosaicError(f"{name}: time must be a number of seconds, and capture a Capture.")
+        if not isinstance(time, Real | None):
+            raise MosaicError(f"{name}: time must be a number of seconds, not {type(time).__name__}.")
+        if not isinstance(capture, Capture | None):
+            raise MosaicError(f"{name}: capture must be a Capture, not {type(capture).__name__}.")
         self.rgb, self.thermal = as_bands(rgb, thermal, name, unit)  # the visible band is (H, W, 3) uint8
         self.name = name  # the path below the input folder, without its suffix
         self.file_name = file_name  # the same with its suffix, of the visible band if there is one
@@ -69,7 +72,7 @@ class Pair:
             if self.rig and sizes != (tuple(self.rig.rgb_hw), tuple(self.rig.thermal_hw)):
                 raise MosaicError(
                     f"{name} is {_worded(*sizes)}, but the rig is for {_worded(self.rig.rgb_hw, self.rig.thermal_hw)}. "
-                    "Run `mosaic align` on frames of this size."
+                    "Give frames of the rig's size, or make a rig for these with `mosaic align`."
                 )
         check_pixels(name, *self.size_hw)
 
@@ -149,6 +152,8 @@ def as_bands(
     rgb: object, thermal: object, name: str, unit: str | None = None
 ) -> tuple[np.ndarray | None, Thermal | None]:
     """A caller's two frames, checked. Their sizes may differ."""
+    if isinstance(rgb, np.ndarray) and isinstance(thermal, np.ndarray):
+        rgb, thermal = rgb.copy(), thermal.copy()  # a driver fills its buffers again
     return _as_rgb(rgb, name), _as_thermal(thermal, unit, name)
 
 
@@ -161,10 +166,20 @@ def _as_rgb(rgb: object, name: str) -> np.ndarray | None:
         raise MosaicError(f"{name}: a band is a NumPy array, not {type(rgb).__name__}. For files, use read_pair.")
     if rgb.dtype != np.uint8 or rgb.shape[2:] != (3,) or not rgb.size:
         raise MosaicError(
-            f"{name}: the visible band comes first, and must be (H, W, 3) uint8 in RGB order, not {rgb.shape} "
-            f"{rgb.dtype}. Convert it, or write Pair(thermal=...) for a thermal frame."
+            f"{name}: the visible band must be (H, W, 3) uint8 in RGB order, not {rgb.shape} {rgb.dtype}. "
+            + _way_to_rgb(rgb)
         )
     return np.ascontiguousarray(rgb)
+
+
+def _way_to_rgb(frame: np.ndarray) -> str:
+    if frame.shape[2:] == (4,):
+        return "Drop the alpha channel."
+    if frame.ndim == 3 and len(frame) == 3:
+        return "Move the channels to the end."
+    if frame.shape[2:] == (3,):
+        return "Convert it to whole numbers from 0 to 255."
+    return "A thermal frame comes second, or as thermal=. Repeat a grey photo in three channels."
 
 
 def _as_thermal(thermal: object, unit: str | None, name: str) -> Thermal | None:

@@ -19,6 +19,7 @@ _TO_CELSIUS = {
     "kelvin": (1, -273.15),
     "centikelvin": (0.01, -273.15),
 }
+POSSIBLE = (-250, 4000)  # Celsius, of a frame's median
 STATED_UNITS = (*_TO_CELSIUS, "counts")
 
 
@@ -60,8 +61,7 @@ class Thermal:
         _check_values(values)
         check_unit(unit)
         if unit in _TO_CELSIUS:
-            gain, offset = _TO_CELSIUS[unit]
-            return cls(values * np.float64(gain) + offset, "celsius", origin=origin)
+            return cls(_in_celsius(values, unit), "celsius", origin=origin)
         if unit is None and values.dtype == np.uint8:
             return cls(values, "display", origin=origin)
         return cls(values, "degrees" if unit is None and values.dtype.kind == "f" else "counts", origin=origin)
@@ -69,6 +69,19 @@ class Thermal:
     @property
     def measured(self) -> bool:
         return self.unit != "display"
+
+
+def _in_celsius(values: np.ndarray, unit: str) -> np.ndarray:
+    """Absolute zero and below is no data. A frame that no scene could give was not in that unit."""
+    gain, offset = _TO_CELSIUS[unit]
+    celsius = values * np.float64(gain) + offset
+    sample = celsius[::4, ::4][~np.isin(values[::4, ::4], (0, -9999, -32768)) & np.isfinite(values[::4, ::4])]
+    if sample.size and not POSSIBLE[0] < (middle := np.median(sample)) < POSSIBLE[1]:
+        raise MosaicError(
+            f"these {values.dtype} values are not in {unit}: the scene would be at {middle:.0f} °C. "
+            "Check the unit and the type of the camera's numbers."
+        )
+    return np.where(celsius > -273.15, celsius, np.nan)
 
 
 def check_unit(unit: object) -> None:

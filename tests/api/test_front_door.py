@@ -30,6 +30,25 @@ def run(streets, tmp_path_factory):  # noqa: F811
     return mosaic_ir.train("tiny", data=str(streets), out=str(out), steps=2, model={"dfs": False})
 
 
+BLANK = mosaic_ir.Pair(thermal=np.zeros((64, 64)))
+
+
+def test_a_pair_outlasts_the_drivers_buffers_and_takes_absolute_zero_for_no_data():
+    rgb, raw = np.full((8, 8, 3), 9, np.uint8), np.full((8, 8), 29315, np.uint16)
+    raw[-1] = 0
+    pair = mosaic_ir.Pair(rgb, raw, unit="centikelvin")
+    rgb[:] = 0
+    assert (pair.rgb == 9).all()
+    np.testing.assert_allclose(pair.thermal.values[-2:, 0], [20, np.nan], atol=1e-4)
+
+
+def test_times_in_milliseconds_are_warned_of():
+    tracker, nothing = mosaic_ir.Tracker(), mosaic_ir.Detections(np.zeros((0, 4)), np.zeros(0), np.zeros(0, int), ())
+    with pytest.warns(UserWarning, match="Is time in seconds"):
+        for time in range(0, 133, 33):
+            tracker.update(nothing, time)
+
+
 def test_train_and_evaluate_agree(run, streets):  # noqa: F811
     assert mosaic_ir.load_model(run.model).card["recipe"]["model"]["dfs"] is False
     scores = mosaic_ir.evaluate(run.model, data=streets, bands="both,ir")
@@ -54,6 +73,14 @@ def test_a_model_takes_files(run, tmp_path):
         (lambda model: model.predict("gone.png"), "does not exist"),
         (lambda model: model.predict("a.png", 50), "between 0 and 1"),
         (lambda model: model.predict_many("frames"), "read_pairs"),
+        (lambda _: mosaic_ir.Pair(rgb=None, ir=np.ones((9, 9))), "It takes rgb, thermal, rig=, unit="),
+        (lambda _: mosaic_ir.Pair(np.ones((9, 9, 4), np.uint8)), "Drop the alpha"),
+        (lambda _: mosaic_ir.Pair(None, np.full((9, 9), 29315), unit="kelvin"), "would be at 29042"),
+        (lambda _: mosaic_ir.Pair(None, np.full((9, 9), 200, np.uint8), unit="centikelvin"), "not in centikelvin"),
+        (lambda _: mosaic_ir.Pair(None, np.full((9, 9), -31000, np.int16), unit="centikelvin"), "int16 values"),
+        (lambda _: mosaic_ir.calibrate("vi.png", "ir.png"), "too many positional"),
+        (lambda model: mosaic_ir.Tracker().update(model.predict(BLANK).detections, BLANK), "seconds as a number"),
+        (lambda _: mosaic_ir.load_model(device="gpu"), "no device 'gpu'"),
         (lambda _: mosaic_ir.load_model(None), "name cannot be None"),
         (lambda _: mosaic_ir.load_model("stret"), "no model stret"),
         (lambda _: mosaic_ir.load_model(size="big"), "size cannot be 'big'"),

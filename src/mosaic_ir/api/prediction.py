@@ -10,7 +10,7 @@ from typing import Any
 
 from mosaic_ir.api.arguments import checked
 from mosaic_ir.api.reading import read_pair
-from mosaic_ir.errors import MosaicError
+from mosaic_ir.errors import MosaicError, named_arguments
 from mosaic_ir.inference import loading
 from mosaic_ir.inference.predictor import Predictor
 from mosaic_ir.pair import Pair
@@ -20,6 +20,7 @@ Frame = Pair | str | Path | tuple[str | Path, str | Path]  # a file with both ba
 
 
 class Model(Predictor):
+    @named_arguments
     def predict(self, pair: Frame, min_score: float = 0.5, tile: bool = True) -> Prediction:
         """A frame well above the model's size is also seen in tiles at its own resolution, unless `tile` is off."""
         return next(self.predict_many([pair], min_score, tile))[1]
@@ -30,7 +31,7 @@ class Model(Predictor):
         """The same as `predict` on each, in order, and in batches where the device gains from them."""
         if not isinstance(min_score, Real):
             raise MosaicError(
-                "min_score must be a number. Give two bands as one argument: predict((visible, thermal))."
+                "min_score must be a number. Give two bands as one argument: a Pair, or a tuple of files."
             )
         if not 0 <= min_score <= 1:
             raise MosaicError(f"min_score must lie between 0 and 1, not {min_score}.")

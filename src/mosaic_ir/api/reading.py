@@ -13,7 +13,7 @@ from typing import Any, TypedDict, Unpack
 import numpy as np
 
 from mosaic_ir.alignment.calibrate import find_rig
-from mosaic_ir.errors import MosaicError, Problem
+from mosaic_ir.errors import MosaicError, Problem, named_arguments
 from mosaic_ir.formats import bands
 from mosaic_ir.formats.pixels import ThermalOptions
 from mosaic_ir.pair import Pair, as_bands
@@ -42,6 +42,7 @@ class ReadOptions(TypedDict, total=False):
     air: float | None
 
 
+@named_arguments
 def read_thermal(path: File, *, frame: int = 0, **options: Unpack[ReadOptions]) -> Thermal:
     """The thermal band of any file that holds one. Of a stack or a recording, that of `frame`."""
     inputs = _inputs(options, ir=path)
@@ -59,6 +60,7 @@ def read_thermal(path: File, *, frame: int = 0, **options: Unpack[ReadOptions]) 
     return thermal if count == 1 else replace(thermal, origin=f"{thermal.origin}, frame {frame} of {count}")
 
 
+@named_arguments
 def read_pair(
     path: File | None = None,
     ir: File | None = None,
@@ -117,6 +119,7 @@ def _then_released(items: Iterator[Pair | Problem], release: ExitStack) -> Gener
         yield from items
 
 
+@named_arguments
 def read_pairs(
     path: File | int | None = None,
     ir: File | int | None = None,
@@ -142,6 +145,7 @@ def read_pairs(
         return Pairs(source, stack.pop_all())
 
 
+@named_arguments
 def calibrate(files: Iterable[tuple[Band, Band] | Pair], **options: Unpack[ReadOptions]) -> Rig:
     """The rig that recorded these (visible, thermal) files or arrays. Raises when the evidence is too weak."""
     given = list(files) if isinstance(files, Iterable) else []

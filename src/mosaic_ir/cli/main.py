@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import sys
+from typing import Annotated
 
 import typer
 
+from mosaic_ir import __version__
 from mosaic_ir.cli.align import align
 from mosaic_ir.cli.bench import bench
 from mosaic_ir.cli.demo import demo
@@ -35,6 +37,19 @@ for command in (demo, predict, survey, watch, stitch, fuse, align, inspect, labe
 app.command("eval")(evaluate)
 for command in (export, bench, prepare):
     app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", help="Show the release.", callback=_show_version)] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

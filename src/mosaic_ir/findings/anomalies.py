@@ -8,7 +8,7 @@ from numbers import Real
 
 import numpy as np
 
-from mosaic_ir.errors import MosaicError
+from mosaic_ir.errors import MosaicError, named_arguments
 from mosaic_ir.findings.faults import scene_values
 from mosaic_ir.findings.finding import Finding
 from mosaic_ir.findings.judging import SIGNS, Judged, Search
@@ -21,6 +21,7 @@ DOUBTFUL_DEGREES = 2.0  # and only from this difference
 _COLD_WEIGHT = 0.75
 
 
+@named_arguments
 def find_anomalies(
     thermal: Thermal,
     delta: float | None = None,

@@ -10,7 +10,7 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from mosaic_ir.errors import MosaicError
+from mosaic_ir.errors import MosaicError, named_arguments
 from mosaic_ir.fusion.holes import fill_holes
 from mosaic_ir.fusion.runners import Runner, load_runner
 from mosaic_ir.pair import Pair
@@ -22,6 +22,7 @@ TILE = 768
 MARGIN = 96  # farther than any network sees. Like TILE, a whole number of the weight maps' cells.
 
 
+@named_arguments
 def fuse(
     pair: Pair,
     method: Method = "auto",

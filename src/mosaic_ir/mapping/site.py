@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import TypeAdapter
 
-from mosaic_ir.errors import MosaicError
+from mosaic_ir.errors import MosaicError, named_arguments
 from mosaic_ir.formats.geotiff import Grid
 from mosaic_ir.formats.writing import write_bytes
 from mosaic_ir.mapping.camera import View
@@ -73,6 +73,7 @@ class Site:
         return f"<Site: {len(self.frames)} frames, {len(self.maps)} map(s)>"
 
 
+@named_arguments
 def load_map(folder: str | Path) -> Site:
     """What `mosaic survey` worked out for the frames, from its output folder or a map in it."""
     path = Path(folder)

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from mosaic_ir import fusion
-from mosaic_ir.errors import MosaicError
+from mosaic_ir.errors import MosaicError, named_arguments
 from mosaic_ir.pair import Pair
 from mosaic_ir.report.colours import colour_of
 from mosaic_ir.report.labels import Box, LabelPlacer, leader
@@ -136,6 +136,7 @@ def annotate(
     return drawn
 
 
+@named_arguments
 def draw(pair: Pair, result: Prediction | Detections) -> np.ndarray:
     """The pair's picture (H, W, 3) with the result on it: fused where there are both bands."""
     if not isinstance(pair, Pair) or not isinstance(result, Prediction | Detections):

@@ -10,7 +10,7 @@ from typing import get_args
 import numpy as np
 
 from mosaic_ir import fusion
-from mosaic_ir.errors import MosaicError, Problem
+from mosaic_ir.errors import MosaicError, Problem, named_arguments
 from mosaic_ir.fusion.picture import check_device
 from mosaic_ir.limits import check_views
 from mosaic_ir.pair import Pair
@@ -33,6 +33,7 @@ from mosaic_ir.thermal import Levels, Thermal, to_display
 SMALLEST_SIDE = 24
 
 
+@named_arguments
 def stitch(
     views: Sequence[Pair | View],
     method: Method = "auto",

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+import warnings
 from dataclasses import replace
 from itertools import count
+from numbers import Real
 
 import numpy as np
 
-from mosaic_ir.errors import MosaicError
+from mosaic_ir.errors import MosaicError, named_arguments
 from mosaic_ir.geometry import box_ious, translation
 from mosaic_ir.pair import Pair
 from mosaic_ir.results import Detections
@@ -37,12 +39,14 @@ class Tracker:
         self._ids = count(first_id)
         self._scene = Scene()
         self._time: float | None = None
+        self._leaps = 0  # steps in a row that were too long
 
     @property
     def tracks(self) -> list[Track]:
         """Those that have an id and have not ended, whether or not the last frame showed them."""
         return [track for track in self._tracks if track.id]
 
+    @named_arguments
     def update(self, detections: Detections, time: float | None = None, pair: Pair | None = None) -> Detections:
         """The detections that belong to a track, with its id and the class that it has had most.
 
@@ -51,6 +55,8 @@ class Tracker:
         """
         if not isinstance(detections, Detections):
             raise MosaicError("a Tracker takes the `detections` of a prediction, from a model that finds boxes.")
+        if not isinstance(time, Real | None) or not isinstance(pair, Pair | None):
+            raise MosaicError("a Tracker takes detections, then seconds as a number, then a Pair if you have one.")
         before, time = self._advance(time)
         boxes = np.asarray(detections.boxes, np.float64)
         usable = np.flatnonzero(np.isfinite(boxes).all(1) & (boxes[:, 2:] > boxes[:, :2]).all(1))
@@ -83,6 +89,11 @@ class Tracker:
             time = 0.0 if before is None else before + 1 / ASSUMED_FPS
         if not math.isfinite(time) or (before is not None and time < before):
             raise MosaicError(f"a frame at {time} s cannot follow one at {before} s. Use a new Tracker for each video.")
+        self._leaps = self._leaps + 1 if before is not None and time - before > MAX_STEP else 0
+        if self._leaps == 3:
+            warnings.warn(
+                f"nothing is followed across frames over {MAX_STEP:g} s apart. Is time in seconds?", stacklevel=4
+            )
         self._time = time
         return before, time
 

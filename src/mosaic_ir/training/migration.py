@@ -26,5 +26,5 @@ def to_rebuild(recipe: Recipe, stored: dict[str, Any], model: Path) -> Recipe:
         return recipe
     if recipe.thaw_at == 1:  # the state lacks what never learns, so the ViT's tuning is in the run's model alone
         return recipe.model_copy(update={"start_from": str(model)})
-    changes = Config(**FIRST_STREET | recipe.model.model_dump(exclude_unset=True))
+    changes = Config.model_validate(FIRST_STREET | recipe.model.model_dump(exclude_unset=True))
     return recipe.model_copy(update={"start_from": None, "preset": "small", "model": changes})
