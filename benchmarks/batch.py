@@ -16,7 +16,7 @@ import mosaic_ir
 from mosaic_ir.datasets.synthetic.street import render_street
 from mosaic_ir.formats.bands import write_thermal
 from mosaic_ir.formats.images import write_image
-from mosaic_ir.jobs.predict import Search, predict
+from mosaic_ir.jobs.predict import PredictOptions, predict
 from mosaic_ir.sources import Inputs
 from mosaic_ir.thermal import to_display
 
@@ -48,7 +48,7 @@ def overhead(folder, name, count):
         inputs = Inputs(write_pairs(folder / label, pair, count, measured))
         with mock.patch("mosaic_ir.inference.loading.load_model", return_value=model):
             start = time.process_time()
-            predict(inputs, folder / f"{label}-out", Search(name))
+            predict(inputs, folder / f"{label}-out", PredictOptions(name))
             rest = (time.process_time() - start) / count
         print(f"reading, drawing and writing, {label} thermal: {1000 * rest:.0f} ms, or {rest / alone:.1%} of that")
 
@@ -71,7 +71,7 @@ def growth(folder, count):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default="street")
+    parser.add_argument("--model", default="street-fast")
     parser.add_argument("--frames", type=int, default=100, help="the growth is measured at this, and ten times this")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
