@@ -28,9 +28,9 @@ def prepared(mosaic, monkeypatch, tmp_path):
     monkeypatch.setattr("mosaic_ir.jobs.prepare.Outliner", lambda _: outlines)
     monkeypatch.setattr("mosaic_ir.jobs.prepare.CocoDetector", lambda _: finds)
 
-    def run(source):
+    def run(source, written=None):
         assert mosaic("prepare", f"--{source}", tmp_path / source, "-o", tmp_path / "out").status == 0
-        dataset = open_dataset(tmp_path / "out" / source)
+        dataset = open_dataset(tmp_path / "out" / (written or source))
         return dataset, {sample.name: sample.load() for samples in dataset.splits.values() for sample in samples}
 
     return run
@@ -56,6 +56,23 @@ def test_msrs_keeps_its_own_masks_and_gets_tight_and_missing_cars(prepared, tmp_
     assert made.boxes.xyxy[:2].tolist() == [[2, 2, 38, 30], [52, 2, 68, 18]]
     assert made.boxes.ignored.tolist() == [False, False, True]
     assert made.mask[[10, 0, 50], [10, 0, 20]].tolist() == [1, 0, IGNORE]
+
+
+def test_the_bundled_models_label_road_furniture_in_thermal_training_frames(prepared, monkeypatch, tmp_path):
+    chances = np.zeros((9, *GREY.shape))
+    chances[0] = 1
+    chances[[0, 5], :, 20:30] = 0.5
+    chances[0, :, 30:40], chances[5, :, 30:40] = 0.9, 0.1
+    monkeypatch.setattr("mosaic_ir.jobs.prepare.furniture.chances", lambda *_: chances)
+    home = tmp_path / "msrs/train"
+    (home / "labels").mkdir(parents=True)
+    (home / "classes.txt").write_text("car")
+    for name in ("00100D", "00510D"):
+        write_image(home / f"ir/{name}.png", GREY)
+        (home / f"labels/{name}.txt").write_text("0 0.25 0.25 0.5 0.5")
+    _, examples = prepared("msrs", "msrs-thermal")
+    assert examples["00100D"].mask[[10, 55, 55, 55], [25, 10, 25, 35]].tolist() == [1, 0, 5, IGNORE]
+    assert (examples["00510D"].mask[55, :40] == IGNORE).all()  # validation is not on the models' own word
 
 
 def test_voc_gives_animals_and_leaves_buses_in_doubt_and_sheep_out(prepared, tmp_path):

@@ -17,7 +17,8 @@ from mosaic_ir.formats.images import write_image
 from mosaic_ir.formats.labels.box import Box
 from mosaic_ir.formats.labels.voc import write_voc
 from mosaic_ir.formats.writing import write_bytes
-from mosaic_ir.jobs.prepare import mending, sources
+from mosaic_ir.inference.loading import load_model
+from mosaic_ir.jobs.prepare import furniture, mending, sources
 from mosaic_ir.jobs.prepare.sources import Original
 from mosaic_ir.labelling.coco_detector import CocoDetector
 from mosaic_ir.labelling.outlines import Outliner
@@ -41,6 +42,7 @@ def _write(originals: list[Original], out: Path, device: str) -> None:
         write_bytes(out / source / "data.yaml", f"names: [{', '.join(mending.BOX_CLASSES)}]\n".encode())
         write_bytes(out / source / "mask_classes.txt", "\n".join([*mending.MASK_CLASSES, ""]).encode())
     outliner, detector = Outliner(device), CocoDetector(device)
+    teachers = [load_model(name, device) for name in furniture.TEACHERS]
     with progress("Frames", len(originals)) as advance:
         for original in originals:
             home = out / original.home
@@ -48,6 +50,9 @@ def _write(originals: list[Original], out: Path, device: str) -> None:
                 if original.decoys:
                     original = replace(original, thermal=_warmed(original, outliner))
                 boxes, mask = _labels(original, outliner, detector)
+                if original.furnished and original.rgb is None and home.name == "train":
+                    assert isinstance(original.thermal, Path)
+                    mask = furniture.furnished(mask, furniture.chances(teachers, read_thermal(original.thermal).values))
                 _write_bands(original, home)
                 write_image(home / "masks" / f"{original.name}.png", mask)
                 write_voc(path, boxes)

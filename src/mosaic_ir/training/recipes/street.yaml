@@ -6,9 +6,9 @@ data_note: >-
   asked, no licence stated); HIT-UAV (Suo et al.; CC BY 4.0); PASCAL VOC 2007 (Everingham et al.; VOC's and Flickr's terms);
   M3SVD (Tang et al.; MIT). M3SVD's boxes, mended car boxes, and all masks but MSRS's own are model-labelled.
 preset: hybrid
-steps: 16000
+steps: 14000
 batch: 12
-crops: [[192, 256], [192, 256], [256, 320], [256, 320], [256, 320], [256, 320], [192, 256], [256, 320], [256, 320], [320, 384]]
+crops: [[192, 256], [192, 256], [256, 320], [256, 320], [256, 320], [192, 256], [192, 256], [256, 320], [256, 320], [320, 384]]
 augment:
   scale: [0.6, 1.9]
   stretch: 0.25
@@ -22,7 +22,7 @@ augment:
   invent: 0.4
 sources:
   msrs: {share: 1.7, augment: {paste: 0.3, drop_rgb: 0.15, drop_thermal: 0.08}}
-  msrs-thermal: {share: 1.6, augment: {close_up: 0.22}}
+  msrs-thermal: {share: 1.9, augment: {close_up: 0.2}}
   hit-uav:
     share: 1.9
     augment: {scale: [0.75, 1.8], crowd: 0, clutter: 0.15, close_up: 0.06, invent: 0.25, camera: 0.4, focus: 0.85}
@@ -36,13 +36,13 @@ weight_decay: 0.05
 warmup: 100
 clip: 10
 average: 0.998
-join_at: 0.6
-thaw_at: 0.62
-vit_rate: 0.45
+join_at: 0.5
+thaw_at: 0.515
+vit_rate: 0.36
 layer_decay: 0.92
 settle_at: 0.9
 class_weighting: 0.15
 dice: 0.5
 calibrate: true
 save_every: 100
-validate_every: 1600
+validate_every: 1400
