@@ -65,7 +65,7 @@ def test_with_one_heading_a_tilt_that_follows_the_place_makes_no_bowl_and_a_real
     map_site(tmp_path, keep(tmp_path, drone.fly(tmp_path / "card", poses, list(map(seen_from, poses)))))
     points = np.random.default_rng(0).uniform(0, (30, 56), (1, 300, 2))
     misses = shown(tmp_path / "map.tif", drone, points)[:, 0] - ground(points)[0]
-    assert abs(np.polyfit(points[0, :, 1] - 28, misses, 2)[0]) * 28**2 < 0.4  # unmended, the tilt gives 4 K
+    assert abs(np.polyfit(points[0, :, 1] - 28, misses, 2)[0]) * 28**2 < 0.4
 
 
 def test_a_dead_pixel_stays_off_the_map_and_a_small_hot_spot_on_it(tmp_path):
