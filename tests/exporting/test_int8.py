@@ -8,9 +8,11 @@ from onnx import numpy_helper
 
 from mosaic_ir.exporting.int8 import quantised
 from mosaic_ir.exporting.int8_convolutions import rounded
-from mosaic_ir.exporting.int8_vit import even_out
+from mosaic_ir.exporting.int8_vit import even_out, quantise_linear_layers
 from mosaic_ir.exporting.rewrites import rewrite
+from mosaic_ir.exporting.tracing import trace
 from mosaic_ir.models.onnx_file import open_session
+from mosaic_ir.perception import vit
 from tests.perception.networks import FAST, stirred, tiny
 
 NETWORK = """
@@ -44,6 +46,21 @@ def test_inner_layers_become_seven_bit_and_keep_their_values():
     assert {node.domain for node in small.graph.node} == {""}
     for found, right in zip(open_session(small).run(None, {"bands": frame}), wanted, strict=True):
         assert (found - right).std() < 0.04 * right.std()
+
+
+def test_a_vit_layer_that_runs_twice_is_stored_once_and_in_eight_bits(monkeypatch, tmp_path):
+    class Twice(torch.nn.Sequential):
+        def forward(self, x):
+            return self[0](x) + self[0](x[:, ::2]).mean()
+
+    monkeypatch.setitem(vit.SHAPES, "tiny", vit.Shape(128, 2, 8, depth=4))
+    network = tiny().merged()
+    rewrite(network)
+    graph = trace(Twice(network.backbone.vit.blocks[0].qkv), {"x": torch.zeros(1, 6, 128)}, ["y"], {})
+    quantise_linear_layers(graph, path := tmp_path / "q.onnx", 128)
+    assert [each.data_type for each in onnx.load(path).graph.initializer if len(each.dims) == 2] == [
+        onnx.TensorProto.INT8
+    ]
 
 
 def test_rounding_keeps_each_kernels_sum_and_each_filters_range():

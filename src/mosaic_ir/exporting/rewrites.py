@@ -22,6 +22,9 @@ def rewrite(network: Mosaic) -> None:
     adapter, config = network.backbone.adapter, network.config
     if vit := network.backbone.vit:
         vit._positions = partial(_positions, vit)  # type: ignore[method-assign]
+        for block in vit.blocks:
+            for name in ("qkv", "proj", "fc1", "fc2"):
+                setattr(block, name, Product(getattr(block, name)))
     if not adapter:
         return
     if adapter.sampling:
@@ -41,6 +44,17 @@ def _positions(vit: ViT, height: int, width: int) -> Tensor:
         F.interpolate(torch.eye(side)[None, None], (count, side), mode="bicubic")[0, 0] for count in (height, width)
     )
     return (columns @ (rows @ table.flatten(1)).unflatten(1, (side, -1))).permute(2, 0, 1)[None]
+
+
+class Product(nn.Module):
+    """A linear layer with its weights transposed. The exporter does that only for a layer that runs once."""
+
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__()
+        self.weight, self.bias = nn.Parameter(layer.weight.T.contiguous()), layer.bias
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x @ self.weight + self.bias
 
 
 class PlanarSampling(nn.Module):

@@ -33,7 +33,7 @@ def export(name: str, out: Path, size: int | None, int8: bool, data: Sequence[Pa
     frames = frames or list(_rendered(8 if int8 else 2))
     # Where there are enough, the export is judged on other frames than it was calibrated on.
     pairs, calibration = (frames[1::2], frames[::2]) if len(frames) > COMPARED_FRAMES else (frames, frames)
-    say(f"exporting {name}; this takes a minute or two")
+    say(f"exporting {name}; this takes a few minutes")
 
     from mosaic_ir.exporting.fusion import export_fusion
     from mosaic_ir.exporting.perception import export_perception
