@@ -151,9 +151,7 @@ class Pair:
 def as_bands(
     rgb: object, thermal: object, name: str, unit: str | None = None
 ) -> tuple[np.ndarray | None, Thermal | None]:
-    """A caller's two frames, checked. Their sizes may differ."""
-    if isinstance(rgb, np.ndarray) and isinstance(thermal, np.ndarray):
-        rgb, thermal = rgb.copy(), thermal.copy()  # a driver fills its buffers again
+    """A caller's two frames, checked, and copied since a driver fills its buffers again. Their sizes may differ."""
     return _as_rgb(rgb, name), _as_thermal(thermal, unit, name)
 
 
@@ -169,7 +167,7 @@ def _as_rgb(rgb: object, name: str) -> np.ndarray | None:
             f"{name}: the visible band must be (H, W, 3) uint8 in RGB order, not {rgb.shape} {rgb.dtype}. "
             + _way_to_rgb(rgb)
         )
-    return np.ascontiguousarray(rgb)
+    return rgb.copy()
 
 
 def _way_to_rgb(frame: np.ndarray) -> str:
@@ -197,7 +195,7 @@ def _as_thermal(thermal: object, unit: str | None, name: str) -> Thermal | None:
                 "pixel. For a false-colour file, use read_pair."
             )
         thermal = thermal[..., 0]
-    return Thermal.from_array(thermal, unit)
+    return Thermal.from_array(thermal.copy(), unit)
 
 
 @lru_cache(2)

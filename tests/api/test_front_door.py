@@ -37,8 +37,10 @@ def test_a_pair_outlasts_the_drivers_buffers_and_takes_absolute_zero_for_no_data
     rgb, raw = np.full((8, 8, 3), 9, np.uint8), np.full((8, 8), 29315, np.uint16)
     raw[-1] = 0
     pair = mosaic_ir.Pair(rgb, raw, unit="centikelvin")
-    rgb[:] = 0
-    assert (pair.rgb == 9).all()
+    heat = np.full((8, 8), 20, np.float32)
+    visible, thermal = mosaic_ir.Pair(rgb), mosaic_ir.Pair(thermal=heat)
+    rgb[:] = heat[:] = 0
+    assert (pair.rgb == 9).all() and (visible.rgb == 9).all() and (thermal.thermal.values == 20).all()
     np.testing.assert_allclose(pair.thermal.values[-2:, 0], [20, np.nan], atol=1e-4)
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from mosaic_ir.errors import MosaicError, named_arguments
 from mosaic_ir.fusion.holes import fill_holes
 from mosaic_ir.fusion.runners import Runner, load_runner
+from mosaic_ir.models.devices import check_device
 from mosaic_ir.pair import Pair
 from mosaic_ir.thermal import Levels, Thermal, display_levels, to_display
 
@@ -67,11 +68,6 @@ def check_levels(levels: Levels | None) -> None:
     numbers = numbers and len(levels) == 2 and all(isinstance(level, Real) for level in levels)
     if not (numbers and -np.inf < levels[0] < levels[1] < np.inf):
         raise MosaicError(f"the thermal levels must be two numbers, the lower first, not {levels!r}.")
-
-
-def check_device(device: object) -> None:
-    if not isinstance(device, str) or device.partition(":")[0] not in ("auto", "cpu", "cuda", "mps", "xpu"):
-        raise MosaicError(f"there is no device {device!r}. Give a name such as 'cpu' or 'cuda'.")
 
 
 def model_for(method: str, model: str | Path | None) -> str:

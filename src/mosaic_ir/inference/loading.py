@@ -7,11 +7,11 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from mosaic_ir.errors import MosaicError
 from mosaic_ir.extras import require
 from mosaic_ir.inference.backend import Backend
 from mosaic_ir.inference.predictor import Predictor
 from mosaic_ir.models import model_file
+from mosaic_ir.models.devices import check_device
 
 
 def load_model(name: str | Path = "street", device: str = "auto", size: int | None = None) -> Predictor:
@@ -20,8 +20,7 @@ def load_model(name: str | Path = "street", device: str = "auto", size: int | No
 
 
 def _backend(name: str | Path, device: str) -> Backend:
-    if device.lower() == "gpu":
-        raise MosaicError("there is no device 'gpu'. Choose auto, cpu or cuda.")
+    check_device(device)
     path = model_file.find_model(name)
     export = path.with_suffix(".onnx")
     is_export = path.suffix.lower() == ".onnx"

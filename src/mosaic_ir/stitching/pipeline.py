@@ -11,8 +11,8 @@ import numpy as np
 
 from mosaic_ir import fusion
 from mosaic_ir.errors import MosaicError, Problem, named_arguments
-from mosaic_ir.fusion.picture import check_device
 from mosaic_ir.limits import check_views
+from mosaic_ir.models.devices import check_device
 from mosaic_ir.pair import Pair
 from mosaic_ir.stitching.arrange import Projection, arrange
 from mosaic_ir.stitching.crop import cropped
