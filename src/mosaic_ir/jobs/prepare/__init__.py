@@ -42,7 +42,7 @@ def _write(originals: list[Original], out: Path, device: str) -> None:
         write_bytes(out / source / "data.yaml", f"names: [{', '.join(mending.BOX_CLASSES)}]\n".encode())
         write_bytes(out / source / "mask_classes.txt", "\n".join([*mending.MASK_CLASSES, ""]).encode())
     outliner, detector = Outliner(device), CocoDetector(device)
-    teachers = [load_model(name, device) for name in furniture.TEACHERS]
+    teachers = [load_model(name, device) for name in furniture.TEACHERS if any(o.furnished for o in originals)]
     with progress("Frames", len(originals)) as advance:
         for original in originals:
             home = out / original.home
