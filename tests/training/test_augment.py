@@ -77,3 +77,12 @@ def test_a_close_up_holds_an_object_whole_or_not_at_all():
         assert np.array_equal(view.mask == 1, view.pair.thermal.values != 0)
         assert view.boxes.xyxy.tolist() == ([extent(view.mask)] if view.mask.any() else [])
         assert view.mask.sum() == 0 or view.mask.sum() > 0.8 * frame.mask.sum()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_people_in_a_crowd_are_equally_warm(seed):
+    ground = cut(square(False), (120, 160), (128, 160), None, Augment(), Recording(), np.random.default_rng(0))
+    ground.bands[..., 3], ground.mask[:] = -1, 0
+    people = [np.dstack([np.full((60, 24, 4), heat), np.ones((60, 24))]) for heat in (0.5, 1, 2)]
+    crop = crowded(ground, [CutOuts(7, 2, True, people)], np.random.default_rng(seed))
+    assert np.ptp(crop.bands[crop.mask == 2, 3]) < 1e-3

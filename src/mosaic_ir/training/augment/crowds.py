@@ -52,7 +52,9 @@ def crowded(crop: Crop, stock: Sequence[CutOuts], rng: Generator) -> Crop:
     shown = np.repeat([bands[..., :3].any(), bands[..., 3].any()], [3, 1])  # a missing band stays missing
     crop_wh = np.array(mask.shape[::-1])
     side, centre = np.exp(rng.uniform(*np.log(SIDES))), rng.random(2) * crop_wh
-    heading = rng.choice([-1, 1])
+    heading, contrast, warmer = rng.choice([-1, 1]), rng.uniform(0.4, 1), rng.uniform(0.3, 1)
+    # The living are equally warm, so that no step in level shows where one ends and the next begins.
+    heat = _level(kind.things[int(rng.integers(len(kind.things)))])[3] * rng.uniform(0.6, 1.1)
     for _ in range(rng.integers(2, 8)):
         thing = kind.things[int(rng.integers(len(kind.things)))][:, :: int(rng.choice([-1, 1]))].astype(np.float32)
         side *= rng.uniform(0.88, 1.12) if kind.living else rng.uniform(1, 1.25)  # the nearer hides the farther
@@ -67,10 +69,11 @@ def crowded(crop: Crop, stock: Sequence[CutOuts], rng: Generator) -> Crop:
             continue
         if shown[0] and thing[..., :3].any():
             part, ground = _overlapping(thing, bands, corner + crop.shift.round().astype(int))
-            _lay(part[..., :3], part[..., 4], ground[..., :3], None, rng)
+            _lay(part, ground, np.s_[:3], rng.uniform(0.4, 1))
         if shown[3]:
             part, ground = _overlapping(thing, bands, corner)
-            _lay(part[..., 3:4], part[..., 4], ground[..., 3:], rng.uniform(0.3, 1) if kind.living else None, rng)
+            behind = _overlapping(thing, crop.bands, corner)[1][..., 3].mean()
+            _lay(part, ground, np.s_[3:4], contrast, max(heat, behind + warmer) if kind.living else None)
         elif not thing[..., :3].any():
             continue
         part, classes = _overlapping(thing, mask, corner)
@@ -92,11 +95,15 @@ def _overlapping(thing: np.ndarray, canvas: np.ndarray, corner_xy: np.ndarray) -
     return thing, canvas[y : y + len(thing), x : x + thing.shape[1]]
 
 
-def _lay(band: np.ndarray, outline: np.ndarray, ground: np.ndarray, warmer: float | None, rng: Generator) -> None:
-    """Paint one band onto `ground`, in its light."""
-    if not outline.size:
+def _level(thing: np.ndarray) -> np.ndarray:
+    """Its mean in each band."""
+    return np.average(thing[..., :4], (0, 1), thing[..., 4].astype(np.float32) + 1e-6)
+
+
+def _lay(thing: np.ndarray, ground: np.ndarray, band: slice, contrast: float, level: float | None = None) -> None:
+    """Paint one band onto `ground`: at that level, or else in the ground's light."""
+    if not thing.size:
         return
-    share = cv2.GaussianBlur(outline, (0, 0), 0.6)[..., None]
-    own, around = (band * share).sum((0, 1)) / max(share.sum(), 1), ground.mean((0, 1))
-    level = own + 0.6 * (around - own) if warmer is None else np.maximum(own * rng.uniform(0.6, 1.1), around + warmer)
-    ground += share * (level + (band - own) * rng.uniform(0.4, 1) - ground)
+    share, own, ground = cv2.GaussianBlur(thing[..., 4], (0, 0), 0.6)[..., None], _level(thing)[band], ground[..., band]
+    middle = own + 0.6 * (ground.mean((0, 1)) - own) if level is None else level
+    ground += share * (middle + (thing[..., band] - own) * contrast - ground)
