@@ -14,7 +14,7 @@ from mosaic_ir.jobs.export import export
 from mosaic_ir.models.model_file import write_model
 from mosaic_ir.models.onnx_file import header_of, open_session
 from mosaic_ir.results import Detections, Prediction
-from tests.perception.networks import stirred, tiny
+from tests.perception.networks import FAST, stirred, tiny
 from tests.test_manual import blocks
 
 
@@ -39,6 +39,18 @@ def test_the_export_predicts_as_the_original_at_any_size(models, size_hw):
     pair = render_street(2, size_hw).pair
     original, copy = (load_model(path).predict(pair, 0.01) for path in models)
     np.testing.assert_allclose(copy.saliency, original.saliency, atol=1e-3)
+    np.testing.assert_allclose(copy.detections.scores[:5], original.detections.scores[:5], atol=1e-3)
+    assert np.mean(copy.mask == original.mask) > 0.999
+
+
+def test_the_export_joins_views_and_heads_as_the_original(tmp_path):
+    network = stirred(tiny(**FAST, half_view=True, boxed_masks=True, masked_boxes=True), 0.05)
+    network.detector.calibration += 6
+    write_model(path := tmp_path / "m.safetensors", network.model_file())
+    export(str(path), tmp_path / "m.onnx", None, False, [], False)
+    pair = render_street(2, (130, 80)).pair
+    original, copy = (load_model(each).predict(pair, 0.01) for each in (path, tmp_path / "m.onnx"))
+    assert len(original.detections) > 5
     np.testing.assert_allclose(copy.detections.scores[:5], original.detections.scores[:5], atol=1e-3)
     assert np.mean(copy.mask == original.mask) > 0.999
 

@@ -34,3 +34,12 @@ def test_a_mask_class_with_boxes_keeps_to_them_and_others_are_free():
     logits[:, 1, :10], logits[:, 2, 10:] = 3, 3
     mask = joining.backed_by(found((0, 0, 40, 40, 0.9, 0), (80, 0, 120, 40, 0.9, 1)), logits, [None, 0, None]).argmax(1)
     assert (mask[0, :10, :10] == 1).all() and (mask[0, :10, 13:] == 0).all() and (mask[0, 10:] == 2).all()
+
+
+def test_a_box_loses_score_where_the_mask_shows_nothing_of_its_class():
+    logits = torch.zeros(1, 3, 20, 40)
+    logits[:, 0], logits[:, 1, :5, :10] = 9, 18
+    empty, half_filled, unmasked = (80, 0, 120, 40, 0.9, 0), (0, 0, 40, 40, 0.8, 0), (80, 0, 120, 40, 0.7, 1)
+    kept = joining.confirmed(found(empty, half_filled, unmasked), logits, [None, 0, None])
+    assert kept.boxes[0, :3, 0].tolist() == [0, 80, 80] and kept.labels[0, :3].tolist() == [0, 1, 0]
+    assert kept.scores[0, :3].tolist() == pytest.approx([0.8, 0.7, 0], abs=0.03)

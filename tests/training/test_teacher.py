@@ -22,7 +22,7 @@ from tests.perception.networks import FAST, stirred, tiny, tiny_config
 
 @pytest.fixture
 def earlier(tmp_path):
-    file = stirred(tiny(**FAST), 0.05).model_file()
+    file = stirred(tiny(**FAST, masked_boxes=True), 0.05).model_file()
     file.card["data"] = "old streets"
     write_model(path := tmp_path / "earlier.safetensors", file)
     return path
@@ -38,6 +38,7 @@ def test_old_classes_and_heads_stay_unless_told_otherwise(mosaic, streets, earli
     config = Mosaic.config_of(file, "run")
     assert config.box_classes == (("sheep", "Car", "cart") if only_new else ("person", "car", "sheep", "cart"))
     assert bool(config.mask_classes) == config.saliency == (not only_new)
+    assert only_new or not config.masked_boxes  # no masks here would teach the mask head what the boxes teach
     assert file.card["history"] == ["old streets"]
 
 

@@ -21,6 +21,7 @@ class Config(BaseModel):
     saliency: bool = False
     half_view: bool = False  # prediction also sees the frame at half its size, for things larger than a training crop
     boxed_masks: bool = False  # in prediction, a mask class that also has boxes keeps to them
+    masked_boxes: bool = False  # in prediction, a box loses score where the mask shows little of its class
 
     vit: str | None = "dinov2-base"  # a key of perception.vit.SHAPES; with none, the pool is the whole backbone
     vit_input: Literal["thermal", "visible", "both"] = "thermal"
@@ -115,6 +116,7 @@ _FAST: dict[str, Any] = {
     "size": 640,
     "half_view": True,
     "boxed_masks": True,
+    "masked_boxes": True,
     "vit": None,
     "pool": "resnet",
     "pyramid_widths": (128, 256, 192),

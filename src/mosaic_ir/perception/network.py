@@ -83,7 +83,10 @@ class Mosaic(StoredNetwork):
 
     def _answers(self, features: Features) -> tuple[Found | None, Tensor | None]:
         found = self.detector(features) if self.detector else None
-        return found, self.segmenter(features)[0] if self.segmenter else None
+        logits = self.segmenter(features)[0] if self.segmenter else None
+        if self.config.masked_boxes and found and logits is not None:
+            found = joining.confirmed(found, logits, self._box_labels)
+        return found, logits
 
     def compile_parts(self) -> None:
         """The backbone and the dense heads hold nearly all the arithmetic, and their shapes seldom change."""

@@ -18,6 +18,7 @@ SAME_IOU, PART_OF = 0.5, 0.7
 HALF_SHARE = 0.3  # of the mask logits
 MARGIN = 0.1  # of its sides, by which a box is widened for its mask
 SURE, UNBOXED = 0.5, 6.0  # the score from which a box fully backs its pixels, and the logits that others lose
+FILLED = 0.3  # the share of a box that its class must fill in the mask, for the box to keep its score
 
 
 def halved(bands: Tensor) -> Tensor:
@@ -48,13 +49,33 @@ def blended(logits: Tensor, half: Tensor) -> Tensor:
 def backed_by(found: box.Found, logits: Tensor, places: Sequence[int | None]) -> Tensor:
     """A mask class that also has boxes is unlikely outside them. `places` has each one's box class."""
     box_labels = found.labels.new_tensor([-1 if place is None else place for place in places])
-    low, high = found.boxes[..., :2] / STRIDE, found.boxes[..., 2:] / STRIDE
-    reach = (0.5 + MARGIN) * (high - low) + 1
+    columns, rows = _spans(found.boxes, logits, MARGIN, cells=1)
+    weights = found.scores[:, None].square() * (found.labels[:, None] == box_labels[:, None])
+    with torch.autocast(logits.device.type, enabled=False):
+        backing = ((weights[:, :, None] * rows.mT[:, None]) @ columns[:, None]).sqrt()
+    return logits - UNBOXED * (1 - backing / SURE).relu() * (box_labels >= 0)[:, None, None]
+
+
+def confirmed(found: box.Found, logits: Tensor, places: Sequence[int | None]) -> box.Found:
+    """In strange scenes the detector is sure of boxes in which the mask head sees nothing. They lose score."""
+    columns, rows = _spans(found.boxes, logits, 0, cells=0.5)
+    shares = torch.ones_like(found.scores)
+    with torch.autocast(logits.device.type, enabled=False):
+        chances, cells = logits.float().softmax(1), (rows.sum(-1) * columns.sum(-1)).clamp(min=1)
+        for label, place in enumerate(places):
+            if place is not None:
+                shown = ((rows @ chances[:, label]) * columns).sum(-1) / cells
+                shares = torch.where(found.labels == place, shown, shares)
+    scores, index = (found.scores * (shares / FILLED).clamp(max=1).sqrt()).topk(box.MOST_DETECTIONS)
+    return box.Found(box.take(found.boxes, index), scores, found.labels.gather(1, index))
+
+
+def _spans(boxes: Tensor, logits: Tensor, margin: float, cells: float) -> tuple[Tensor, Tensor]:
+    """1 for the columns (B, N, W) and the rows of the logits that each box covers, widened by a share and by cells."""
+    low, high = boxes[..., :2] / STRIDE, boxes[..., 2:] / STRIDE
+    reach = (0.5 + margin) * (high - low) + cells
     columns, rows = (
         (torch.arange(side, device=logits.device) + 0.5 - (low + high)[..., k, None] / 2).abs() < reach[..., k, None]
         for k, side in enumerate((logits.shape[3], logits.shape[2]))
     )
-    weights = found.scores[:, None].square() * (found.labels[:, None] == box_labels[:, None])
-    with torch.autocast(logits.device.type, enabled=False):
-        backing = ((weights[:, :, None] * rows.float().mT[:, None]) @ columns.float()[:, None]).sqrt()
-    return logits - UNBOXED * (1 - backing / SURE).relu() * (box_labels >= 0)[:, None, None]
+    return columns.float(), rows.float()

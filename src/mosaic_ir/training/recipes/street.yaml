@@ -6,7 +6,7 @@ data_note: >-
   asked, no licence stated); HIT-UAV (Suo et al.; CC BY 4.0); PASCAL VOC 2007 (Everingham et al.; VOC's and Flickr's terms);
   M3SVD (Tang et al.; MIT). M3SVD's boxes, mended car boxes, and all masks but MSRS's own are model-labelled.
 preset: hybrid
-steps: 14000
+steps: 13000
 batch: 12
 crops: [[192, 256], [192, 256], [256, 320], [256, 320], [256, 320], [192, 256], [192, 256], [256, 320], [256, 320], [320, 384]]
 augment:
@@ -45,4 +45,4 @@ class_weighting: 0.15
 dice: 0.5
 calibrate: true
 save_every: 100
-validate_every: 1400
+validate_every: 3250

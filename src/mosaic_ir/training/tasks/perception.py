@@ -51,6 +51,8 @@ class PerceptionTask(Task):
             "saliency": "saliency" in frames.tasks or kept.saliency,
         }
         changes = recipe.model.model_dump(exclude_unset=True) | heads
+        if not frames.mask_listed.all():  # the mask head will not learn all that the data's boxes teach
+            changes.setdefault("masked_boxes", False)
         self.network, self.origin = starting_network(recipe.preset, changes, recipe.start_from)
         if recipe.join_at and not self.network.neck:
             raise MosaicError("join_at needs model.heads=fpn, since the paper's heads read the ViT.")
