@@ -11,11 +11,12 @@ from mosaic_ir import MosaicError
 from mosaic_ir.classes import IGNORE
 from mosaic_ir.jobs.train import build_task
 from mosaic_ir.models.model_file import read_model, write_model
-from mosaic_ir.perception.heads.boxes import IGNORED, PADDING, Found
+from mosaic_ir.perception.heads.boxes import IGNORED, PADDING, Found, covered
 from mosaic_ir.perception.heads.fpn import Context
 from mosaic_ir.perception.network import Mosaic
 from mosaic_ir.training.recipe_file import read_recipe
 from mosaic_ir.training.starting_point import starting_network
+from mosaic_ir.training.state import RunState
 from mosaic_ir.training.teacher import Teacher
 from tests.perception.networks import FAST, stirred, tiny, tiny_config
 
@@ -28,12 +29,17 @@ def earlier(tmp_path):
     return path
 
 
-@pytest.mark.parametrize("only_new", [False, True])
-def test_old_classes_and_heads_stay_unless_told_otherwise(mosaic, streets, earlier, tmp_path, only_new):
+@pytest.fixture
+def sheep(streets, tmp_path):
     data = shutil.copytree(streets / "train", tmp_path / "data", ignore=shutil.ignore_patterns("Segmentation*"))
     (data / "classes.txt").write_text("sheep\nCar\ncart")
+    return data
+
+
+@pytest.mark.parametrize("only_new", [False, True])
+def test_old_classes_and_heads_stay_unless_told_otherwise(mosaic, sheep, earlier, tmp_path, only_new):
     changes = [f"--set={each}" for each in ("steps=2", f"start_from={earlier}", f"only_new={only_new}", "imitation=1")]
-    assert mosaic("train", "tiny", "--data", data, *changes, "-o", tmp_path / "run").status == 0
+    assert mosaic("train", "tiny", "--data", sheep, *changes, "-o", tmp_path / "run").status == 0
     file = read_model(tmp_path / "run/model.safetensors")
     config = Mosaic.config_of(file, "run")
     assert config.box_classes == (("sheep", "Car", "cart") if only_new else ("person", "car", "sheep", "cart"))
@@ -66,6 +72,45 @@ def test_the_teacher_labels_only_what_the_data_leaves_open():
     batch, _ = teacher(batch)
     assert batch["labels"].tolist() == [[2, PADDING, 1, PADDING, IGNORED]]
     assert np.array_equal(batch["mask"][0, 8:48:16, [4, 60]], [[1, 0], [3, 3], [1, 2]])
+
+
+def test_a_new_class_starts_as_the_mean_of_the_old_and_learns_faster(sheep, earlier):
+    recipe = read_recipe("tiny", [f"start_from={earlier}", "new_rate=30", "weight_decay=0"])
+    task = build_task(recipe, [sheep])
+    state, rows = RunState(task, recipe), task.network.detector.levels[0].classes.weight
+    before = rows.detach().clone()
+    assert_close(before[2], before[:2].mean(0), atol=1e-3, rtol=0)
+    rows.grad = torch.ones_like(rows)
+    state.advance(0.001)
+    assert (before - rows).mean((1, 2, 3)).tolist() == pytest.approx([0.001, 0.001, 0.03, 0.03], rel=0.01)
+
+
+def test_old_scores_are_held_only_where_the_data_is_silent(sheep, earlier):
+    changes = [f"start_from={earlier}", "retention=1", "rehearsal=0.25", "settle_at=0"]
+    (task := build_task(read_recipe("tiny", changes), [sheep])).begin_step(0)
+    batch = task.draw(np.random.default_rng(0), 0, 4)
+    assert batch["box_listed"].tolist() == [[False, True, True, True]] * 4 + [[False] * 4]
+    assert batch["has_boxes"].tolist() == [True] * 4 + [False] and batch["bands"][4].std() > 0.1
+    assert task(batch)["retention"] < 1e-6
+
+    features = task.teacher.network.features(batch["bands"], batch["valid"])
+    cells = task.network.detector.cells(features)
+    on_objects = covered(cells.centres, batch["boxes"])
+
+    def held(crops, label, where=slice(None)):
+        logits = cells.logits.detach().clone()
+        logits[crops, where, label] -= 3
+        return task.teacher.retention_loss(logits, features, batch) > 1e-3
+
+    assert held(0, 0) and held(4, 0) and held(4, 1)
+    assert on_objects[0].any() and not (held(0, 1) or held(0, 0, on_objects[0]) or held(slice(None), 2))
+
+
+@pytest.mark.parametrize(("size", "shown"), [(128, 1), (4096, 0.5)])
+def test_large_things_are_learnt_at_the_size_of_the_half_view(sheep, size, shown, monkeypatch):
+    task = build_task(read_recipe("tiny", [f"model.size={size}", "augment={halve_large: true}"]), [sheep])
+    monkeypatch.setattr("mosaic_ir.training.augment.sampler.cut", lambda _, frame_hw, *rest: frame_hw)
+    assert max(task.sampler.crop(0, (64, 64), np.random.default_rng(0))) == size * shown
 
 
 @torch.no_grad()

@@ -35,6 +35,11 @@ def earlier_model(start_from: str | None) -> ModelFile | None:
     return read_model(start_from, Mosaic.kind) if start_from and not start_from.endswith(".pkl") else None
 
 
+def is_classifier(key: str) -> bool:
+    """Whether that weight of a head has a row for each class."""
+    return bool({"classes", "auxiliary"} & {*key.split(".")})
+
+
 def _config(settings: dict[str, Any]) -> Config:
     try:
         return Config(**settings)
@@ -102,13 +107,13 @@ def _folded(weights: Weights) -> Weights:
 
 
 def _with_rows(earlier: Weights, fresh: Weights, old: Sequence[str], new: Sequence[str]) -> Weights:
-    """The earlier head, its classifiers cut to the new classes. A class that it lacks keeps its fresh row."""
+    """The earlier head, its classifiers cut to the new classes. A class that it lacks starts as their mean."""
     weights = dict(earlier)
     for key in fresh.keys() & earlier.keys():
-        if "classes" in key.split(".") or "auxiliary" in key.split("."):
+        if is_classifier(key):
             weights[key] = rows = np.array(fresh[key])
             background = [len(old)] * (len(rows) - len(new))  # the cascade's last row
             for row, source in enumerate([*match_classes(new, old), *background]):
-                if source is not None and earlier[key].shape[1:] == rows.shape[1:]:
-                    rows[row] = earlier[key][source]
+                if earlier[key].shape[1:] == rows.shape[1:]:
+                    rows[row] = earlier[key][: len(old)].mean(0) if source is None else earlier[key][source]
     return weights

@@ -29,6 +29,7 @@ class RunState:
         self.classes = task.class_names()
         factors = dict(task.rate_factors())
         self.optimizer = _optimizer(factors, recipe)
+        self._rows = [(parameter.detach(), factors) for parameter, factors in task.row_factors()]
         # Parameters that never learn, such as a frozen ViT, are rebuilt from their source and need no saving.
         self.weights = {name: value.detach() for name, value in task.named_parameters() if value in factors}
         self.weights |= dict(task.named_buffers())
@@ -40,7 +41,11 @@ class RunState:
         """Apply the gradients."""
         for group in self.optimizer.param_groups:
             group["lr"] = rate * group["factor"]
+        before = [parameter.clone() for parameter, _ in self._rows]
         self.optimizer.step()
+        # Adam undoes any scaling of a gradient, so the step itself is scaled.
+        for (parameter, factors), start in zip(self._rows, before, strict=True):
+            parameter.copy_(start.lerp_(parameter, factors))
         self.optimizer.zero_grad()
         self.step += 1
         if self.average:

@@ -48,6 +48,10 @@ class Task(nn.Module, ABC):
         """Each parameter that trains at some step, with its share of the learning rate."""
         return ((parameter, 1.0) for parameter in self.parameters() if parameter.requires_grad)
 
+    def row_factors(self) -> Iterator[tuple[nn.Parameter, Tensor]]:
+        """Parameters whose rows learn at different rates, with a further factor for each row."""
+        return iter(())
+
     def class_names(self) -> list[str]:
         """What the outputs mean. A run is resumed only on data that gives the same."""
         return []

@@ -12,6 +12,7 @@ from mosaic_ir.classes import IGNORE, match_classes
 from mosaic_ir.perception.backbone import Features
 from mosaic_ir.perception.config import Config
 from mosaic_ir.perception.heads import boxes as box
+from mosaic_ir.perception.heads.one_stage import OneStage
 from mosaic_ir.perception.heads.setr import STRIDE
 from mosaic_ir.perception.layers import enlarge
 from mosaic_ir.perception.network import Mosaic
@@ -19,6 +20,7 @@ from mosaic_ir.training.task import Batch
 
 SURE, POSSIBLE = 0.5, 0.25  # scores from which a find is an object, and is no background
 FINDS = 24  # per crop
+LEAST_CELLS = 10  # on objects: in a batch with fewer, they count for less
 
 
 class Teacher(nn.Module):
@@ -56,6 +58,21 @@ class Teacher(nn.Module):
             unknown = (batch["saliency"] == IGNORE) & batch["valid"]
             batch |= {"saliency": torch.where(unknown, found, batch["saliency"]), "saliency_rows": every_row}
         return batch, features
+
+    def retention_loss(self, logits: Tensor, features: Features, batch: Batch) -> Tensor:
+        """The squared distance of the student's logits (B, cells, classes) from its own, where the data is silent.
+
+        Labels alone cannot hold a class that no crop shows: every gradient then lowers it, and Adam follows even the
+        faintest at full speed. The few cells on objects count as much as all the others together.
+        """
+        if not isinstance(self.network.detector, OneStage):
+            return logits.new_zeros(())
+        cells, places = self.network.detector.cells(features), self.box_labels.clamp(min=0)
+        silent = ~batch["box_listed"][:, None, places] & (self.box_labels >= 0)
+        named = batch["labels"] != box.PADDING
+        silent = silent & ~box.covered(cells.centres, batch["boxes"] * named[..., None])[..., None]
+        squares, chances = (logits[..., places] - cells.logits).square() * silent, cells.logits.sigmoid() * silent
+        return squares.mean() + (squares * chances).sum() / chances.sum().clamp(min=LEAST_CELLS)
 
     def _boxes(self, found: box.Found, batch: Batch) -> Batch:
         """Its finds of the classes that a crop's data set does not list, except where the data names the thing."""

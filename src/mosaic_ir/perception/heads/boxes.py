@@ -92,6 +92,13 @@ class Match(NamedTuple):
     excused: Tensor  # (B, N): mostly inside an ignored box, so no background
 
 
+def covered(points: Tensor, boxes: Tensor) -> Tensor:
+    """(B, N): which of the points (N, 2) lie in any of an image's boxes (B, G, 4)."""
+    left, top, right, bottom = boxes[..., None].unbind(2)
+    xs, ys = points.T.contiguous()
+    return ((xs > left) & (xs < right) & (ys > top) & (ys < bottom)).any(1)
+
+
 def match(boxes: Tensor, targets: Targets) -> Match:
     shared, areas = intersection(targets.boxes, boxes), area(boxes)[..., None, :]
     overlaps = (

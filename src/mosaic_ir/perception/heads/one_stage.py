@@ -85,7 +85,8 @@ class OneStage(nn.Module):
         places = (index * classes + targets.labels.clamp(min=0)[..., None]).flatten(1)
         wanted = torch.zeros_like(cells.logits).flatten(1).scatter_reduce(1, places, quality.flatten(1), "amax")
         wanted = wanted.view_as(cells.logits)
-        counted = (labelled[:, None] & ~_in_ignored(cells.centres, targets))[..., None] | (wanted > 0)
+        ignored = box.covered(cells.centres, targets.boxes * (targets.labels == box.IGNORED)[..., None])
+        counted = (labelled[:, None] & ~ignored)[..., None] | (wanted > 0)
         entropy = F.binary_cross_entropy_with_logits(cells.logits, wanted, counted.float(), reduction="sum")
         found = box.take(cells.boxes, index.flatten(1)).unflatten(1, index.shape[1:])
         iou, slack = _overlap(found, targets.boxes[:, :, None])
@@ -140,9 +141,3 @@ def _around(boxes: Tensor, sizes: list[torch.Size]) -> tuple[Tensor, Tensor]:
         indices.append((first + ys.clamp(0, height - 1) * width + xs.clamp(0, width - 1)).flatten(2))
         first += height * width
     return torch.cat(indices, 2), torch.cat(real, 2)
-
-
-def _in_ignored(centres: Tensor, targets: box.Targets) -> Tensor:
-    left, top, right, bottom = (targets.boxes * (targets.labels == box.IGNORED)[..., None])[..., None].unbind(2)
-    xs, ys = centres.T.contiguous()
-    return ((xs > left) & (xs < right) & (ys > top) & (ys < bottom)).any(1)

@@ -8,9 +8,11 @@ import numpy as np
 from numpy.random import Generator
 
 from mosaic_ir.classes import IGNORE, match_classes
+from mosaic_ir.datasets.sample import Example
 from mosaic_ir.geometry import SizeHW
 from mosaic_ir.inference.tiling import fitted
 from mosaic_ir.perception.config import Config
+from mosaic_ir.perception.heads.joining import LARGE
 from mosaic_ir.training.augment.close_ups import close_up
 from mosaic_ir.training.augment.clutter import cluttered
 from mosaic_ir.training.augment.crops import Crop, Recording, cut, joined, pasted
@@ -69,10 +71,18 @@ class CropSampler:
         augment, example = self.augments[source], self.frames.draw(source, rng)
         if augment.close_up and not mask_classes and rng.random() < augment.close_up:
             example, zoom = close_up(example, rng), zoom * rng.uniform(0.45, 0.8)
+        if augment.halve_large and rng.random() < self._large_share(example):
+            zoom /= 2
         focused = mask_classes or rng.random() < augment.focus
         focus = self.frames.focus(example, rng, mask_classes) if focused else None
         frame_hw = fitted(example.pair.size_hw, round(zoom * self.config.size), self.config.square)
         return cut(example, frame_hw, crop_hw, focus, augment, recording, rng, self._kinds)
+
+    def _large_share(self, example: Example) -> float:
+        if example.boxes is None or not len(boxes := example.boxes.xyxy):
+            return 0
+        sides = (boxes[:, 2:] - boxes[:, :2]).max(1) * self.config.size / max(example.pair.size_hw)
+        return float((sides > np.mean(LARGE)).mean())
 
     def _cut_stock(self) -> list[CutOuts]:
         stock = [

@@ -8,6 +8,7 @@ batch: 4
 crops: [[256, 320]]
 augment:
   scale: [0.6, 1.6]
+  halve_large: true
   stretch: 0.2
   focus: 0.8
   balance: 0.35
@@ -15,8 +16,12 @@ augment:
   offset: 6
   drop_rgb: 0.08
   drop_thermal: 0.08
-rate: 4.0e-4
-weight_decay: 0.05
+imitation: 2
+retention: 1
+rehearsal: 0.25
+rate: 3.0e-4
+new_rate: 30
+pool_rate: 0.3
 warmup: 30
 clip: 5
 average: 0.99

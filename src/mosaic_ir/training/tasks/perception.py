@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,18 +12,20 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from mosaic_ir.classes import IGNORE
+from mosaic_ir.classes import IGNORE, match_classes
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.models.model_file import ModelFile
 from mosaic_ir.perception.config import Config
 from mosaic_ir.perception.heads import dense_losses
 from mosaic_ir.perception.heads.boxes import Targets
+from mosaic_ir.perception.heads.one_stage import OneStage
 from mosaic_ir.perception.network import Mosaic
 from mosaic_ir.perception.vit import LOW_RANK
 from mosaic_ir.training.augment.batching import collate, picture
+from mosaic_ir.training.augment.rehearsal import rehearsal_crop
 from mosaic_ir.training.augment.sampler import CropSampler
 from mosaic_ir.training.labelled_frames import LabelledFrames
-from mosaic_ir.training.starting_point import earlier_model, starting_network
+from mosaic_ir.training.starting_point import earlier_model, is_classifier, starting_network
 from mosaic_ir.training.task import Batch, Task
 from mosaic_ir.training.tasks.perception_settings import PerceptionSettings, Source
 from mosaic_ir.training.teacher import Teacher, imitation_loss
@@ -41,8 +44,9 @@ class PerceptionTask(Task):
         sources = list(recipe.sources.values()) or [Source()] * len(data)
         data = recipe.data_sets(data)
         earlier = earlier_model(recipe.start_from)
+        self._earlier = Mosaic.config_of(earlier, recipe.start_from) if earlier else None
         self._history = [*earlier.card.get("history", ()), earlier.card.get("data", "")] if earlier else []
-        kept = _kept(earlier, recipe)
+        kept = _kept(self._earlier, recipe)
         self.frames = frames = LabelledFrames(data, recipe.tasks, recipe.augment.balance, recipe.hold_out, kept)
         self.steps = recipe.total_steps(self.example_count)
         heads = {
@@ -75,18 +79,24 @@ class PerceptionTask(Task):
     def draw(self, rng: np.random.Generator, step: int, count: int) -> Batch:
         crop_hw = self.recipe.crops[step * len(self.recipe.crops) // self.steps]
         sources = self.sampler.sources(count, rng)
-        listed = {name: getattr(self.frames, name)[sources] for name in ("box_listed", "mask_listed", "mask_boxed")}
-        batch = collate([self.sampler.crop(int(source), crop_hw, rng) for source in sources])
-        return batch | {name: torch.from_numpy(rows) for name, rows in listed.items()}
+        crops = [self.sampler.crop(int(source), crop_hw, rng) for source in sources]
+        rehearsed = math.ceil(count * self.recipe.rehearsal) if self.teacher else 0
+        batch = collate([*crops, *(rehearsal_crop(crop_hw, rng) for _ in range(rehearsed))])
+        for name in ("box_listed", "mask_listed", "mask_boxed"):
+            batch[name] = torch.from_numpy(np.pad(getattr(self.frames, name)[sources], ((0, rehearsed), (0, 0))))
+        return batch
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         network = self.network
         losses: dict[str, Tensor] = {}
         features = network.features(batch["bands"], batch["valid"])
         if self.teacher:
-            batch, shown = self.teacher(batch)
+            own, (batch, shown) = batch, self.teacher(batch)
             if self.recipe.imitation:
                 losses["imitation"] = self.recipe.imitation * imitation_loss(features, shown)
+            if self.recipe.retention and isinstance(network.detector, OneStage):
+                logits = network.detector.cells(features).logits
+                losses["retention"] = self.recipe.retention * self.teacher.retention_loss(logits, shown, own)
         if features.offsets is not None:
             known = batch["shift"][..., None, None].expand_as(features.offsets)
             losses["shift"] = SHIFT_WEIGHT * F.smooth_l1_loss(features.offsets, known, beta=0.5)
@@ -117,6 +127,17 @@ class PerceptionTask(Task):
             if not name.startswith("backbone.vit."):
                 yield parameter, self.recipe.pool_rate if name.startswith("backbone.adapter.pool.") else 1.0
         yield from self._vit_factors.items()
+
+    def row_factors(self) -> Iterator[tuple[nn.Parameter, Tensor]]:
+        """A trained row of a one-stage head is far larger than a short run could make one at the common rate."""
+        if not self._earlier or not self.network.neck:
+            return
+        for head, kind in ((self.network.detector, "box_classes"), (self.network.segmenter, "mask_classes")):
+            places = match_classes(getattr(self.network.config, kind), getattr(self._earlier, kind))
+            factors = [self.recipe.new_rate if place is None else 1 for place in places]
+            for name, parameter in head.named_parameters() if head and None in places else ():
+                if is_classifier(name):
+                    yield parameter, parameter.new_tensor(factors).view(-1, *[1] * (parameter.ndim - 1))
 
     def class_names(self) -> list[str]:
         return [*self.frames.box_classes, *self.frames.mask_classes]
@@ -171,11 +192,11 @@ class PerceptionTask(Task):
             yield parameter, factor * PATCH_RATE if low_rank and block < 0 else factor
 
 
-def _kept(earlier: ModelFile | None, recipe: PerceptionSettings) -> Config:
+def _kept(before: Config | None, recipe: PerceptionSettings) -> Config:
     """The classes and heads that the run takes over, whether or not its data labels them."""
-    if earlier is None or recipe.only_new:
+    if before is None or recipe.only_new:
         return Config()
-    before, tasks = Mosaic.config_of(earlier, recipe.start_from), recipe.tasks or ("boxes", "mask", "saliency")
+    tasks = recipe.tasks or ("boxes", "mask", "saliency")
     return Config(
         box_classes=before.box_classes * ("boxes" in tasks),
         mask_classes=before.mask_classes * ("mask" in tasks),

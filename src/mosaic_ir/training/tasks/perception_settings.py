@@ -35,6 +35,8 @@ class PerceptionSettings(Recipe):
     only_new: bool = False  # drop the classes and heads of `start_from` that the data has no labels for
     teacher: str | None = None  # a model that labels what the data leaves open; unset: `start_from`, for what is kept
     imitation: NonNegativeFloat = 0.0  # weight of giving the teacher's features
+    retention: NonNegativeFloat = 0.0  # weight of giving its scores, for the classes that the data does not list
+    rehearsal: Chance = 0.0  # crops of a rendered street that are added for the teacher, as a share of the batch
     hold_out: float = Field(0.0, ge=0, lt=1)  # share of the frames to validate on, where the data has no such split
 
     crops: tuple[tuple[Side, Side], ...] = Field(
@@ -51,6 +53,7 @@ class PerceptionSettings(Recipe):
     class_weighting: NonNegativeFloat = 1.0  # power of the mask classes' weights
     dice: NonNegativeFloat = 0.0
     pool_rate: PositiveFloat = 1.0  # the pool's share of `rate`
+    new_rate: PositiveFloat = 1.0  # the same of the classifiers' rows for classes that `start_from` lacks
     calibrate: bool = False  # shift the scores at each validation, so that 0.5 is the best threshold there
 
     @field_serializer("model")
