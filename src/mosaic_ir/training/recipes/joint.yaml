@@ -14,12 +14,13 @@ ghost_weight: 0.2
 content_weight: 0.003
 content_layers: 7
 costly_examples: 1
-steps: 150
+steps: 600
 batch: 4
-rate: 1.0e-4
+rate: 3.0e-4
 warmup: 10
 clip: 5
-average: 0.98
+average: 0.99
+validate_every: 300
 data_note: >-
   Synthetic views of the training frames of MSRS (Tang et al., from MFNet by Ha et al.; citation asked, no licence
   stated) and ECSSD (Shi, Yan, Xu and Jia; no licence stated). The content loss uses timm/vgg16.tv_in1k (BSD-3-Clause).

@@ -1,4 +1,4 @@
-# The second phase at a size for one CPU core. It made the bundled reconstruction network.
+# The second phase at a size for one CPU core.
 task: reconstruction
 reconstruction: {widths: [8, 16, 24, 32], height: 96, width: 96}
 start_fusion: fusion
