@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import gc
 import os
 from collections.abc import Callable
 from datetime import timedelta
@@ -71,8 +72,18 @@ def _cpu_group() -> Any:
     require("train", f"running as one of {shard()[1]} processes (WORLD_SIZE is set)")
     import torch.distributed
 
-    if torch.distributed.is_initialized():  # by the program that calls us, perhaps on NCCL
-        return torch.distributed.new_group(backend="gloo", timeout=PATIENCE)
-    torch.distributed.init_process_group("gloo", timeout=PATIENCE)
-    atexit.register(torch.distributed.destroy_process_group)
-    return torch.distributed.group.WORLD
+    if not torch.distributed.is_initialized():  # the program that calls us may have done it, perhaps on NCCL
+        torch.distributed.init_process_group("gloo", timeout=PATIENCE)
+        atexit.register(torch.distributed.destroy_process_group)
+    atexit.register(_leave)
+    return torch.distributed.new_group(backend="gloo", timeout=PATIENCE)
+
+
+def _leave() -> None:
+    """Gloo's threads end with the last reference to their group. One that outlives Python aborts the process."""
+    import torch.distributed
+
+    if torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group(_cpu_group())
+    _cpu_group.cache_clear()
+    gc.collect()

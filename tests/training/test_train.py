@@ -212,6 +212,7 @@ from tests.training.test_train import run_of
 run = run_of(Path(sys.argv[1]), Path(sys.argv[2]), "steps=6")
 scores = run.train()
 torch.save((run.task.state_dict(), scores), Path(sys.argv[2], f"{run.rank}.pt"))
+del run  # it holds the process group, which must end before Python does
 """
 
 
