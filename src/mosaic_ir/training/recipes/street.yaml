@@ -6,9 +6,9 @@ data_note: >-
   asked, no licence stated); HIT-UAV (Suo et al.; CC BY 4.0); PASCAL VOC 2007 (Everingham et al.; VOC's and Flickr's terms);
   M3SVD (Tang et al.; MIT). M3SVD's boxes, mended car boxes, and all masks but MSRS's own are model-labelled.
 preset: hybrid
-steps: 12000
+steps: 9600
 batch: 12
-crops: [[192, 256], [192, 256], [256, 320], [256, 320], [256, 320], [192, 256], [192, 256], [256, 320], [256, 320], [320, 384]]
+crops: [[192, 256], [192, 256], [256, 320], [256, 320], [256, 320], [256, 320], [256, 320], [192, 256], [192, 256], [256, 320]]
 augment:
   scale: [0.6, 1.9]
   stretch: 0.25
@@ -36,13 +36,13 @@ weight_decay: 0.05
 warmup: 100
 clip: 10
 average: 0.998
-join_at: 0.542
-thaw_at: 0.555
-vit_rate: 0.36
+join_at: 0.677
+thaw_at: 0.694
+vit_rate: 0.55
 layer_decay: 0.92
-settle_at: 0.9
+settle_at: 0.96
 class_weighting: 0.15
 dice: 0.5
 calibrate: true
 save_every: 50
-validate_every: 6000
+validate_every: 4800
