@@ -5,6 +5,7 @@ from pycocotools.cocoeval import COCOeval
 
 from mosaic_ir.classes import match_classes
 from mosaic_ir.datasets.sample import Boxes
+from mosaic_ir.metrics.precision_recall import Ranking
 from mosaic_ir.metrics.scorer import Scorer
 from mosaic_ir.results import Detections
 
@@ -141,3 +142,10 @@ def test_miss_rate_is_the_log_average_over_nine_rates_of_false_alarms():
     busy = frame("a", [0, 2, 4, 6, 8], {8: 1.0, 0: 0.9, 0.1: 0.8, 2: 0.7, 4: 0.6}, ignored=[8])
     scores = scorer_of([busy, *(frame(str(index), [], {}) for index in range(19))]).compute()
     assert scores["MR"] == pytest.approx(100 * 0.75 ** (3 / 9) * 0.25 ** (6 / 9))
+
+
+@pytest.mark.parametrize(("slack", "threshold"), [(3, 0.40), (4, 0.70), (23, 0.80)])
+def test_the_strictest_threshold_gives_up_no_more_f1_than_its_slack(slack, threshold):
+    # F1 after each box: 40, 66.7, 85.7, 75 and 88.9.
+    ranking = Ranking(np.array([0.905, 0.805, 0.705, 0.605, 0.405]), np.array([1, 1, 1, 0, 1], bool), objects=4)
+    assert ranking.strictest(slack) == pytest.approx(threshold)

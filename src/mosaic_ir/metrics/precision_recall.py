@@ -50,6 +50,11 @@ class Ranking:
         last = np.argmax(f1 * (following < self.scores))  # no threshold parts equal scores
         return {"best F1": float(f1[last]), "best score": float(self.scores[last] + following[last]) / 2}
 
+    def strictest(self, slack: float) -> float:
+        """The highest of STEPS whose F1 is at most `slack` points below that of the best one."""
+        f1 = np.array(self.f1_by_score())
+        return float(STEPS[f1 >= f1.max() - slack].max())
+
     def f1_by_score(self) -> list[float]:
         return [self.at(score).get("F1", 0.0) for score in STEPS.tolist()]
 

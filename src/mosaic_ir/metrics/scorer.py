@@ -87,6 +87,9 @@ class Scorer:
     def compute(self) -> dict[str, float]:
         return self._box_scores() | self._masks.compute() | self._saliency.compute()
 
+    def ranking(self) -> Ranking:
+        return Ranking.of(self._frames())
+
     def box_errors(self) -> BoxErrors | None:
         frames = self._frames()
         labelled = any((~frame.truth.ignored).any() for frame in frames)

@@ -15,10 +15,11 @@ from mosaic_ir.training.labelled_frames import LabelledFrames
 
 SHOWN = ("mAP", "AP50", "mIoU", "mAcc", "S", "adpE", "adpF", "MAE")
 LEAST_OBJECTS = 30  # to calibrate on
+SLACK = 1.5  # points of F1. Its peak is flat, and strange scenes give more false boxes than held-out frames do
 
 
 def validate(network: Mosaic, frames: LabelledFrames, calibrate: bool) -> dict[str, float]:
-    """With `calibrate`, the detector's scores are shifted so that 0.5 gives the best F1 over all these frames."""
+    """With `calibrate`, the detector's scores are shifted so that 0.5 is the strictest threshold near the best F1."""
     backend = TorchBackend(network)
     backend.bf16 = fast_at_bf16(backend.device)
     predictor, (rank, world) = Predictor(backend, "training"), shard()
@@ -35,17 +36,19 @@ def validate(network: Mosaic, frames: LabelledFrames, calibrate: bool) -> dict[s
                 pooled.update_boxes(f"{source}/{sample.name}", example.boxes, found)
                 objects += len(example.boxes.labels)
         prefix = f"{dataset.root.name}: " * (len(frames.datasets) > 1)
-        scores |= {prefix + name: value for name, value in _merged(scorer).items() if name in SHOWN}
-    overall = _merged(pooled)
+        scores |= {prefix + name: value for name, value in _merged(scorer).compute().items() if name in SHOWN}
+    pooled = _merged(pooled)
+    overall = pooled.compute()
     if calibrate and isinstance(network.detector, OneStage) and sum(gather(objects)) >= LEAST_OBJECTS:
-        best = np.clip(overall.get("best score", 0.5), 0.1, 0.9)
-        network.detector.calibration -= float(np.log(best / (1 - best)))
-        return scores | {"F1": overall.get("best F1", 0.0)}
+        ranking = pooled.ranking()
+        threshold = np.clip(ranking.strictest(SLACK), 0.1, 0.9) if ranking.hits.any() else 0.5
+        network.detector.calibration -= float(np.log(threshold / (1 - threshold)))
+        return scores | {"F1": ranking.at(threshold)["F1"], "best F1": overall["best F1"]}
     return scores | {name: overall[name] for name in ["F1"] if name in overall}
 
 
-def _merged(scorer: Scorer) -> dict[str, float]:
+def _merged(scorer: Scorer) -> Scorer:
     whole, *others = gather(scorer)
     for other in others:
         whole.merge(other)
-    return whole.compute()
+    return whole

@@ -54,7 +54,7 @@ class OneStage(nn.Module):
         self.levels = nn.ModuleList(
             Level(width, 2 if index else 1, classes) for index, width in enumerate(config.fpn_widths)
         )
-        self.register_buffer("calibration", torch.zeros(()))  # added to the logits, so that 0.5 is the best threshold
+        self.register_buffer("calibration", torch.zeros(()))  # added to the logits, so that 0.5 is a good threshold
 
     def cells(self, features: Features) -> Cells:
         centres, logits, reaches = [], [], []
