@@ -91,6 +91,9 @@ def _resized(image: Any, size_hw: Symbol) -> Any:  # type: ignore[misc]
     return result.then("Round").astype(np.uint8) if image.dtype == np.uint8 else result
 
 
+scaling.asinh.register(Symbol, np.arcsinh)
+
+
 @scaling.looked_up.register(Symbol)
 def _looked_up(image: Any, table: object) -> Any:  # type: ignore[misc]
     return image.graph.add("Gather", [table, image.astype(np.int32)], image.example.astype(np.float32))

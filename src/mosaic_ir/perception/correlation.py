@@ -18,6 +18,7 @@ AROUND = 5  # blocks whose evidence is pooled
 
 class CorrelationSampling(nn.Module):
     steps: Tensor
+    to_grey: Tensor
     sobel: Tensor
 
     def __init__(self, reach: float) -> None:
@@ -25,6 +26,8 @@ class CorrelationSampling(nn.Module):
         self.radius = max(round(reach / CELL), 1)
         span = range(-self.radius, self.radius + 1)
         self.register_buffer("steps", CELL * torch.tensor(list(product(span, span))).flip(1).float(), persistent=False)
+        shares = torch.tensor([[1 / 3, 1 / 3, 1 / 3, 0], [0, 0, 0, 1]])
+        self.register_buffer("to_grey", shares[..., None, None].repeat(1, 1, 2, 2) / 4, persistent=False)
         across = torch.tensor([[-1.0, 0, 1], [-2, 0, 2], [-1, 0, 1]])
         self.register_buffer("sobel", torch.stack([across, across.T])[:, None], persistent=False)
         # One network for both bands, so that their features match from the first step on.
@@ -52,8 +55,7 @@ class CorrelationSampling(nn.Module):
 
     def _edges(self, bands: Tensor) -> Tensor:
         """(2B, 3, H / 2, W / 2): each band's edges by direction and strength, whichever side is the brighter."""
-        red, green, blue, thermal = F.avg_pool2d(bands, 2).split(1, 1)
-        greys = torch.stack([(red + green + blue) / 3, thermal], 1).flatten(0, 1)
+        greys = F.conv2d(bands, self.to_grey, stride=2).flatten(0, 1)[:, None]
         x, y = F.pad(F.conv2d(greys, self.sobel), (1,) * 4).split(1, 1)
         energy = x * x + y * y
         around = F.interpolate(_blurred(F.avg_pool2d(energy, 8), 3), scale_factor=8.0)

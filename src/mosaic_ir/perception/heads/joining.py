@@ -61,7 +61,8 @@ def confirmed(found: box.Found, logits: Tensor, places: Sequence[int | None]) ->
     columns, rows = _spans(found.boxes, logits, 0, cells=0.5)
     shares = torch.ones_like(found.scores)
     with torch.autocast(logits.device.type, enabled=False):
-        chances, cells = logits.float().softmax(1), (rows.sum(-1) * columns.sum(-1)).clamp(min=1)
+        odds = (logits - logits.amax(1, keepdim=True)).float().exp()  # ONNX Runtime's softmax is slow across channels
+        chances, cells = odds / odds.sum(1, keepdim=True), (rows.sum(-1) * columns.sum(-1)).clamp(min=1)
         for label, place in enumerate(places):
             if place is not None:
                 shown = ((rows @ chances[:, label]) * columns).sum(-1) / cells
