@@ -9,7 +9,10 @@ from mosaic_ir.perception.config import Config
 from mosaic_ir.training.recipe import Recipe
 from mosaic_ir.training.tasks.perception_settings import PerceptionSettings
 
-FIRST_STREET = {"rois": 80, "candidates": 700, "proposals": 150}  # where it differed from the preset `small`
+FIRST_MODELS: dict[str | None, dict[str, Any]] = {  # where they differed from the preset `small`
+    "street": {"rois": 80, "candidates": 700, "proposals": 150},
+    "saliency": {"size": 224, "square": True, "frame_factor": 1},
+}
 
 
 def as_begun(recipe: Recipe, stored: dict[str, Any]) -> Recipe:
@@ -20,11 +23,11 @@ def as_begun(recipe: Recipe, stored: dict[str, Any]) -> Recipe:
 
 
 def to_rebuild(recipe: Recipe, stored: dict[str, Any], model: Path) -> Recipe:
-    """The recipe that builds the stored run's network. In release 0.1, `street` named one with the paper's heads."""
+    """The recipe that builds the stored run's network. In release 0.1, the bundled models had the paper's heads."""
     paper_heads = not any(name.startswith("network.neck.") for name in stored["weights"])
-    if not (isinstance(recipe, PerceptionSettings) and recipe.start_from == "street" and paper_heads):
+    if not (isinstance(recipe, PerceptionSettings) and recipe.start_from in FIRST_MODELS and paper_heads):
         return recipe
     if recipe.thaw_at == 1:  # the state lacks what never learns, so the ViT's tuning is in the run's model alone
         return recipe.model_copy(update={"start_from": str(model)})
-    changes = Config.model_validate(FIRST_STREET | recipe.model.model_dump(exclude_unset=True))
+    changes = Config.model_validate(FIRST_MODELS[recipe.start_from] | recipe.model.model_dump(exclude_unset=True))
     return recipe.model_copy(update={"start_from": None, "preset": "small", "model": changes})
