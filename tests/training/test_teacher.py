@@ -106,9 +106,10 @@ def test_old_scores_are_held_only_where_the_data_is_silent(sheep, earlier):
     assert on_objects[0].any() and not (held(0, 1) or held(0, 0, on_objects[0]) or held(slice(None), 2))
 
 
-@pytest.mark.parametrize(("size", "shown"), [(128, 1), (4096, 0.5)])
-def test_large_things_are_learnt_at_the_size_of_the_half_view(sheep, size, shown, monkeypatch):
-    task = build_task(read_recipe("tiny", [f"model.size={size}", "augment={halve_large: true}"]), [sheep])
+@pytest.mark.parametrize(("size", "half_view", "shown"), [(128, True, 1), (4096, True, 0.5), (4096, False, 1)])
+def test_large_things_are_learnt_at_the_size_of_the_half_view(sheep, size, half_view, shown, monkeypatch):
+    changes = [f"model.size={size}", f"model.half_view={half_view}", "augment={halve_large: true}"]
+    task = build_task(read_recipe("tiny", changes), [sheep])
     monkeypatch.setattr("mosaic_ir.training.augment.sampler.cut", lambda _, frame_hw, *rest: frame_hw)
     assert max(task.sampler.crop(0, (64, 64), np.random.default_rng(0))) == size * shown
 
@@ -150,20 +151,20 @@ def test_a_run_of_the_first_release_goes_on_without_the_classes_that_it_dropped(
     assert file.card["steps"] == 3 and not Mosaic.config_of(file, "run").saliency
 
 
-@pytest.mark.parametrize("thaw_at", [0, 1])
-def test_a_run_from_the_first_street_keeps_that_network(mosaic, streets, tmp_path, thaw_at):
+@pytest.mark.parametrize(("name", "rois", "thaw_at"), [("street", 80, 0), ("street", 80, 1), ("saliency", 48, 0)])
+def test_a_run_from_a_model_of_the_first_release_keeps_that_network(mosaic, streets, tmp_path, name, rois, thaw_at):
     changes = ["steps=3", "batch=1", "preset=small", "model.vit=tiny", "model.size=128", f"thaw_at={thaw_at}"]
     train = ["train", "tiny", "--data", streets, "-o", tmp_path, *(f"--set={each}" for each in changes)]
-    assert mosaic(*train, "--set=stop_at=1", "--set=model.rois=80").status == 0
+    assert mosaic(*train, "--set=stop_at=1", f"--set=model.rois={rois}").status == 0
     state = torch.load(tmp_path / "resume.pt")
-    state["recipe"]["start_from"] = "street"
+    state["recipe"]["start_from"] = name
     del state["recipe"]["only_new"], state["recipe"]["model"]["rois"], state["data"]
     torch.save(state, tmp_path / "resume.pt")
     for last in (2, 3):
-        assert mosaic(*train, "--resume", "--set=start_from=street", f"--set=stop_at={last}").status == 0
+        assert mosaic(*train, "--resume", f"--set=start_from={name}", f"--set=stop_at={last}").status == 0
     file = read_model(tmp_path / "model.safetensors")
     config = Mosaic.config_of(file, "run")
-    assert (file.card["steps"], config.heads, config.rois) == (3, "paper", 80)
+    assert (file.card["steps"], config.heads, config.rois) == (3, "paper", rois)
 
 
 def test_named_sources_share_a_batch_as_the_recipe_says(streets):

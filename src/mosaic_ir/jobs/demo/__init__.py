@@ -52,7 +52,7 @@ def _run(out: Path, predictor: Predictor, min_score: float, device: str) -> None
     views = [view for view in source.pairs() if isinstance(view, Pair)]
     say("Stitching and fusing")
     panorama = stitching.stitch(views, device=device)
-    say("Finding people, cars and bicycles")
+    say("Finding objects")
     assert street.boxes is not None
     truth = _counted(BOX_CLASSES[label] for label in street.boxes.labels)
     notes = [f"The scene is rendered, and so are its temperatures. It holds {truth}.", *source.notes]

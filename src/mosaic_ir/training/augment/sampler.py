@@ -71,7 +71,7 @@ class CropSampler:
         augment, example = self.augments[source], self.frames.draw(source, rng)
         if augment.close_up and not mask_classes and rng.random() < augment.close_up:
             example, zoom = close_up(example, rng), zoom * rng.uniform(0.45, 0.8)
-        if augment.halve_large and rng.random() < self._large_share(example):
+        if augment.halve_large and self.config.half_view and rng.random() < self._large_share(example):
             zoom /= 2
         focused = mask_classes or rng.random() < augment.focus
         focus = self.frames.focus(example, rng, mask_classes) if focused else None

@@ -13,7 +13,7 @@ class Augment(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     scale: tuple[PositiveFloat, PositiveFloat] = (1.0, 1.0)  # times the size at which the model predicts
-    halve_large: bool = False  # a frame of large things is shown at half that scale, as the half view sees it
+    halve_large: bool = False  # a frame of large things is shown at half that scale, if the model has a half view
     stretch: NonNegativeFloat = 0.0  # largest change of the aspect ratio
     flip: Chance = 0.5
     focus: Chance = 0.0  # the crop is put on an object, rare classes first

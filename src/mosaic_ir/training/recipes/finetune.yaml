@@ -3,7 +3,7 @@
 task: perception
 start_from: street
 hold_out: 0.1
-steps: 1000
+steps: 300
 batch: 4
 crops: [[256, 320]]
 augment:
@@ -22,9 +22,9 @@ rehearsal: 0.25
 rate: 3.0e-4
 new_rate: 30
 pool_rate: 0.3
-warmup: 30
+warmup: 15
 clip: 5
-average: 0.99
+average: 0.97
 thaw_at: 0.05
 vit_rate: 0.6
 layer_decay: 0.92
@@ -32,4 +32,4 @@ settle_at: 0
 class_weighting: 0.4
 dice: 0.7
 save_every: 50
-validate_every: 250
+validate_every: 100
