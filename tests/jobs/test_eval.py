@@ -136,6 +136,23 @@ def test_misses_and_false_boxes_are_counted_at_the_score_of_predict_and_shown_wo
     assert overall(score(data, "--predictions", tmp_path / "found.json", "--min-score", 0.2))["recall"] == 100
 
 
+def test_the_gallery_shows_the_labels_that_are_ignored(score, tmp_path):
+    data, labels = tmp_path / "data", made.coco(["c.jpg"])
+    labels["annotations"][1]["iscrowd"] = 1
+    save(data / "images/c.jpg", np.zeros((96, 128, 3), np.uint8))
+    save(data / "annotations.json", labels)
+    score(data, "--predictions", save(tmp_path / "found.json", [labels["annotations"][0] | {"score": 0.1}]))
+    page = (tmp_path / "out/index.html").read_text()
+    assert (page.count('"label": "missed person"'), page.count('"label": "ignored car"')) == (1, 1)
+
+
+def test_all_splits_can_be_scored_together(score, tmp_path):
+    data = made.own_coco(tmp_path / "data")
+    found = save(tmp_path / "yolo/c.txt", made.yolo(["person", "car"], " 0.9")).parent
+    frames = [score(data, "--predictions", found, *words)["data"]["frames"] for words in ([], ["--split", "all"])]
+    assert frames == [2, 4]
+
+
 def test_kaist_results_give_the_miss_rate(score, tmp_path):
     found = save(tmp_path / "found.txt", "1,16,12,24,72,0.9\r\n2,64,48,48,24,0.95\r\n")
     rows = score(made.kaist(tmp_path / "data"), "--predictions", found)["results"]

@@ -114,6 +114,24 @@ def test_labels_that_were_edited_in_place_count_with_the_rest(label):
     assert [set(sample.load().boxes.labels) for sample in samples_of("site")] == [{2}, {1}, {1}]
 
 
+@pytest.mark.parametrize("work", ["corrected/labels/{}.txt", "labels/{}.txt", "corrected/export.zip"])
+def test_the_frames_of_a_corrected_set_are_never_overwritten(mosaic, label, work):
+    label("--count", 2)
+    names = label("--count", 3, "--overwrite")
+    save(Path("site", work.format(names[0])), SHEEP)
+    run = mosaic("label", "recordings", "--model", "none", "--classes", "sheep", "-o", "site", "--overwrite")
+    assert "holds corrected labels" in run.error and len(list(Path("site/ir").iterdir())) == 3
+
+
+def test_an_export_that_is_still_packed_is_named(label):
+    first, *_ = label("--count", 2)
+    save(Path("site/corrected/export.zip"), "PK")
+    with pytest.raises(MosaicError, match=r"export\.zip is still packed"):
+        open_dataset("site")
+    save(Path(f"site/corrected/labels/{first}.txt"), SHEEP)
+    assert len(samples_of("site")) == 1
+
+
 def test_an_export_far_from_its_frames_is_refused_and_not_trained_on_as_pictures(label):
     label("--count", 1)
     for name in ("images", "labels"):

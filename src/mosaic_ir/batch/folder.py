@@ -130,7 +130,7 @@ class OutputFolder:
         (place / name).parent.mkdir(parents=True, exist_ok=True)
         (self.path / name).rename(place / name)
         if not self._has_set_aside:
-            say(f"note: {name} is not as a run wrote it, so it was moved to {place}. So is any other such file.")
+            say(f"note: {name} was changed or added by you. It was moved to {place}, as any other such file will be.")
         self._has_set_aside = True
 
 

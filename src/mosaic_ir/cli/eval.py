@@ -16,7 +16,7 @@ def evaluate(
         Path | None, Option("--predictions", help="Score a tool's results instead: a COCO or KAIST file, or a folder.")
     ] = None,
     split: Annotated[
-        str | None, Option("--split", help="The split to score.", show_default="test, or else val")
+        str | None, Option("--split", help="The split to score, or all.", show_default="test, or else val")
     ] = None,
     bands: Annotated[
         str | None, Option("--bands", help="Any of both,ir,rgb,shifted.", show_default="all that the data allows")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from mosaic_ir.datasets.sample import Dataset, Sample
 from mosaic_ir.errors import MosaicError
@@ -62,6 +63,12 @@ def scoring_split(dataset: Dataset, wanted: str | None = None) -> str:
             f"{dataset.root} has no split {wanted or 'test'}. Choose with --split: {', '.join(dataset.splits)}."
         )
     return chosen
+
+
+def unsplit(dataset: Dataset) -> Dataset:
+    """With every frame once, in one split."""
+    samples = {sample.files or id(sample): sample for samples in dataset.splits.values() for sample in samples}
+    return replace(dataset, splits={WHOLE: list(samples.values())})
 
 
 def _first(dataset: Dataset, names: tuple[str, ...]) -> str | None:

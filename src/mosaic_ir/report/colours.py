@@ -23,7 +23,12 @@ _COLOURS = {
     "seam": (90, 255, 255),
     "salient": (60, 220, 255),
 }
-_VERDICTS = {"missed": (255, 200, 40), "false": (255, 80, 110), "found": (90, 220, 150)}  # as in "missed person"
+_VERDICTS = {  # as in "missed person"
+    "missed": (255, 200, 40),
+    "false": (255, 80, 110),
+    "found": (90, 220, 150),
+    "ignored": (190, 190, 190),
+}
 
 
 def colour_of(label: str) -> tuple[int, int, int]:

@@ -15,6 +15,7 @@ from mosaic_ir.datasets.listing import subfolders
 from mosaic_ir.datasets.sample import Dataset
 from mosaic_ir.errors import MosaicError
 from mosaic_ir.formats.labels.draft import DRAFT, MARK, TOOLS, Draft, digest_of, read_draft
+from mosaic_ir.sources.listing import list_files
 
 LAYOUT = "mosaic label"
 _OWN_FOLDERS = ("vi", "ir", "report", TOOLS)
@@ -24,12 +25,17 @@ def recognise(root: Path) -> bool:
     return (root / DRAFT).is_file()
 
 
+def holds_corrections(root: Path) -> bool:
+    if not recognise(root):
+        return False
+    below, _, untouched = _files(root, read_draft(root))
+    return bool(_archives(root)) or not untouched.issuperset(sort_label_files(root, below).labels)
+
+
 def read(root: Path) -> Dataset:
     """The labels may be as they were written, edited in place, or an export that was unpacked anywhere inside."""
-    draft, below = read_draft(root), {path: path.relative_to(root) for path in files_below(root)}
-    below = {path: name for path, name in below.items() if _may_hold_labels(name)}
-    written = {path for path, name in below.items() if name.as_posix() in draft.digests}
-    untouched = {path for path in written if digest_of(path) == draft.digests[below[path].as_posix()]}
+    draft = read_draft(root)
+    below, written, untouched = _files(root, draft)
     files = sort_label_files(root, below)
     exported = not written.issuperset(files.labels)
     if exported:
@@ -42,6 +48,8 @@ def read(root: Path) -> Dataset:
         marks = marks_in(files.labels)
     catalogue = Catalogue(root, LAYOUT)
     if untouched.issuperset(files.labels):
+        if archives := _archives(root):
+            raise MosaicError(f"{archives[0]} is still packed, so no correction can be read. Unpack it, or remove it.")
         uncorrected = f"The labels are model-labelled ({draft.labelled_by}), and none has been corrected."
         catalogue.notes.append(uncorrected if draft.labelled_by else "No frame has been labelled yet.")
     return _dataset(catalogue, files, {root: draft}, marks)
@@ -86,6 +94,18 @@ def _dataset(catalogue: Catalogue, files: LabelFiles, drafts: Mapping[Path, Draf
     if absent := len(frames.keys() - marks):
         catalogue.notes.append(f"{absent} of the {len(frames)} frames are not in the export, and are not used.")
     return catalogue.dataset()
+
+
+def _files(root: Path, draft: Draft) -> tuple[list[Path], set[Path], set[Path]]:
+    """Those that may hold labels, those of them that `mosaic label` wrote, and those that are still as written."""
+    names = {path: path.relative_to(root) for path in files_below(root)}
+    digests = {path: draft.digests.get(name.as_posix()) for path, name in names.items() if _may_hold_labels(name)}
+    written = {path for path, digest in digests.items() if digest}
+    return list(digests), written, {path for path in written if digest_of(path) == digests[path]}
+
+
+def _archives(root: Path) -> list[Path]:
+    return [path for path in list_files(root, {".zip"}) if _may_hold_labels(path.relative_to(root))]
 
 
 def _mark(name: str) -> str:

@@ -14,7 +14,7 @@ from mosaic_ir.classes import match_classes
 from mosaic_ir.datasets.layouts import open_dataset
 from mosaic_ir.datasets.result_files import ResultFiles
 from mosaic_ir.datasets.sample import Dataset, Sample
-from mosaic_ir.datasets.splits import WHOLE, scoring_split
+from mosaic_ir.datasets.splits import WHOLE, scoring_split, unsplit
 from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.inference import loading
 from mosaic_ir.inference.predictor import Predictor
@@ -66,6 +66,8 @@ def evaluate(
 ) -> tuple[Evaluation | None, list[Problem]]:
     """The results, and the frames that were left out. Of several processes, only the first gets any."""
     dataset = open_dataset(data)
+    if split == WHOLE:
+        dataset = unsplit(dataset)
     split = scoring_split(dataset, split)
     inputs = [data, dataset.root, *filter(Path.exists, [trial.predictions or Path(trial.model or DEFAULT_MODEL)])]
     with output_folder(out, inputs, overwrite=overwrite) if out else nullcontext():
@@ -167,7 +169,7 @@ def _with_context(scored: _Scored, dataset: Dataset, split: str) -> Evaluation:
     first, total = scored.scores.rows[0], len(dataset.splits[split])
     notes = [*_better_threshold(first), *scored.notes, *dataset.notes]
     if split.startswith("train") or (split == WHOLE and Path(scored.subject.name).suffix in (".safetensors", ".onnx")):
-        notes.append("Training uses this split: a model that learnt from it scores higher here than on new frames.")
+        notes.append("If the model was trained on these frames, it scores higher here than on new ones.")
     if first.frames < total:
         notes.append(f"Only {first.frames} of the split's {total} frames were scored.")
     paper = published_for(dataset.layout, split, first.frames) if scored.comparable else None

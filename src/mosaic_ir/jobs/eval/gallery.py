@@ -73,6 +73,8 @@ def _marks(errors: FrameErrors, min_score: float) -> Iterator[Mark]:
         weak = every.found.scores[every.targets == index]
         note = f"its score is only {weak[0]:.2f}" if len(weak) else "not seen at any score"
         yield Mark(tuple(truth.xyxy[index].tolist()), f"missed {classes[truth.labels[index]]}", note=note)
+    for box, label in zip(truth.xyxy[truth.ignored].tolist(), truth.labels[truth.ignored], strict=True):
+        yield Mark(tuple(box), f"ignored {classes[label]}", note="labelled as a crowd, or as difficult")
     for verdict, found in (("false", sure.found[sure.false]), ("found", sure.found[sure.hits])):
         for box, name, score in zip(found.boxes.tolist(), found.names, found.scores, strict=True):
             yield Mark(tuple(box), f"{verdict} {name}", note=f"score {score:.2f}")
@@ -88,7 +90,7 @@ def _layers(pair: Pair) -> dict[str, np.ndarray]:
 def _thumbnail(picture: np.ndarray, marks: Sequence[Mark] | None, tints: Iterable[Tint]) -> np.ndarray:
     """With the errors alone, and no captions: at this size more would hide the scene."""
     small = shrink(picture, THUMBNAIL_SIDE).copy()
-    wrong = [mark for mark in marks or () if not mark.label.startswith("found")]
+    wrong = [mark for mark in marks or () if mark.label.startswith(("missed", "false"))]
     for tint in () if wrong else tints:
         small[shrink(tint.indices, THUMBNAIL_SIDE, cv2.INTER_NEAREST) > 0] = tint.rgba[1, :3]
     for mark in wrong:

@@ -12,6 +12,7 @@ import numpy as np
 
 from mosaic_ir.batch.folder import output_folder
 from mosaic_ir.datasets.layouts import is_dataset, open_dataset
+from mosaic_ir.datasets.layouts.corrected import holds_corrections
 from mosaic_ir.errors import MosaicError, Problem
 from mosaic_ir.extras import require
 from mosaic_ir.formats.labels.box import Box
@@ -34,6 +35,8 @@ def label(
 ) -> list[Problem]:
     if options.masks:
         require("label", "--masks")
+    if holds_corrections(out):
+        raise MosaicError(f"{out} holds corrected labels, which are of no use without its frames. Choose another -o.")
     frames, files, makers = _open(inputs, options, device)
     with output_folder(out, [*files, *options.unlike], overwrite=overwrite):
         outline = _sam(device) if options.masks else None
