@@ -21,6 +21,7 @@ def main():
     parser.add_argument("--sizes", type=int, nargs="*", default=[], help="other values of --size")
     parser.add_argument("--detr", action="store_true", help="needs transformers")
     parser.add_argument("--runs", type=int, default=9)
+    parser.add_argument("--frames", type=int, default=1, help="in a row in each turn, as in a video")
     args = parser.parse_args()
 
     pair = render_street(0).pair
@@ -28,7 +29,7 @@ def main():
     rivals = {"bare ViT-S": lambda: vit.forward_features(torch.zeros(1, 3, 480, 640))}
     for name in ["street", "street-fast", *args.models]:
         backend = mosaic_ir.load_model(name, "cpu").backend
-        for size in [640, *args.sizes]:
+        for size in [backend.contract.size, *args.sizes]:
             model = Predictor(backend, name, size)
             rivals[f"{Path(name).name} at {size}"] = lambda model=model: model.predict(pair, tile=False)
     if args.detr:
@@ -46,8 +47,9 @@ def main():
             for name, run in rivals.items():
                 time.sleep(0.1)  # the last rival's threads spin for a moment
                 start = time.perf_counter()
-                run()
-                times[name].append(time.perf_counter() - start)
+                for _ in range(args.frames):
+                    run()
+                times[name].append((time.perf_counter() - start) / args.frames)
     medians = {name: np.median(each[1:]) for name, each in times.items()}
     for name, median in medians.items():
         print(f"{name:28} {1000 * median:6.0f} ms  {median / medians['bare ViT-S']:5.2f} x the bare ViT-S")
