@@ -21,7 +21,6 @@ def main():
     parser.add_argument("--sizes", type=int, nargs="*", default=[], help="other values of --size")
     parser.add_argument("--detr", action="store_true", help="needs transformers")
     parser.add_argument("--runs", type=int, default=9)
-    parser.add_argument("--frames", type=int, default=1, help="in a row in each turn, as in a video")
     args = parser.parse_args()
 
     pair = render_street(0).pair
@@ -47,9 +46,8 @@ def main():
             for name, run in rivals.items():
                 time.sleep(0.1)  # the last rival's threads spin for a moment
                 start = time.perf_counter()
-                for _ in range(args.frames):
-                    run()
-                times[name].append((time.perf_counter() - start) / args.frames)
+                run()
+                times[name].append(time.perf_counter() - start)
     medians = {name: np.median(each[1:]) for name, each in times.items()}
     for name, median in medians.items():
         print(f"{name:28} {1000 * median:6.0f} ms  {median / medians['bare ViT-S']:5.2f} x the bare ViT-S")
