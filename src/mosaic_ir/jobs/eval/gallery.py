@@ -73,11 +73,11 @@ def _marks(errors: FrameErrors, min_score: float) -> Iterator[Mark]:
         weak = every.found.scores[every.targets == index]
         note = f"its score is only {weak[0]:.2f}" if len(weak) else "not seen at any score"
         yield Mark(tuple(truth.xyxy[index].tolist()), f"missed {classes[truth.labels[index]]}", note=note)
-    for box, label in zip(truth.xyxy[truth.ignored].tolist(), truth.labels[truth.ignored], strict=True):
-        yield Mark(tuple(box), f"ignored {classes[label]}", note="labelled as a crowd, or as difficult")
     for verdict, found in (("false", sure.found[sure.false]), ("found", sure.found[sure.hits])):
         for box, name, score in zip(found.boxes.tolist(), found.names, found.scores, strict=True):
             yield Mark(tuple(box), f"{verdict} {name}", note=f"score {score:.2f}")
+    for box, label in zip(truth.xyxy[truth.ignored].tolist(), truth.labels[truth.ignored], strict=True):
+        yield Mark(tuple(box), f"ignored {classes[label]}", note="labelled as a crowd, or as difficult")
 
 
 def _layers(pair: Pair) -> dict[str, np.ndarray]:
