@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from mosaic_ir.datasets.sample import Dataset, Sample
@@ -42,8 +43,7 @@ def training_samples(dataset: Dataset) -> list[Sample]:
     if chosen[0].startswith("trainval"):
         held_out = [name for name in held_out if name.startswith(TEST)]
     unseen = {sample.files for name in held_out for sample in dataset.splits[name]}
-    samples = {sample.files or id(sample): sample for name in chosen for sample in dataset.splits[name]}
-    return [sample for files, sample in samples.items() if files not in unseen]
+    return [sample for files, sample in _each_once(dataset, chosen).items() if files not in unseen]
 
 
 def validation_split(dataset: Dataset) -> str | None:
@@ -67,8 +67,11 @@ def scoring_split(dataset: Dataset, wanted: str | None = None) -> str:
 
 def unsplit(dataset: Dataset) -> Dataset:
     """With every frame once, in one split."""
-    samples = {sample.files or id(sample): sample for samples in dataset.splits.values() for sample in samples}
-    return replace(dataset, splits={WHOLE: list(samples.values())})
+    return replace(dataset, splits={WHOLE: list(_each_once(dataset, dataset.splits).values())})
+
+
+def _each_once(dataset: Dataset, splits: Iterable[str]) -> dict[object, Sample]:
+    return {sample.files or id(sample): sample for name in splits for sample in dataset.splits[name]}
 
 
 def _first(dataset: Dataset, names: tuple[str, ...]) -> str | None:
