@@ -24,6 +24,7 @@ from mosaic_ir.perception.heads.fpn import FeaturePyramid, MaskHead
 from mosaic_ir.perception.heads.one_stage import OneStage
 from mosaic_ir.perception.heads.setr import Setr
 from mosaic_ir.perception.pretrained import Weights
+from mosaic_ir.perception.separable import separate
 from mosaic_ir.perception.vit import Linear
 
 
@@ -40,6 +41,8 @@ class Mosaic(StoredNetwork):
         dense = partial(MaskHead, config) if fpn else partial(Setr, width, config)
         self.segmenter = dense(len(config.mask_classes)) if config.mask_classes else None
         self.saliency = dense(1) if config.saliency else None
+        if config.separable:
+            separate(self, config.separable)
         self._box_labels = match_classes(config.mask_classes, config.box_classes)
         self.to(memory_format=torch.channels_last)
 

@@ -17,6 +17,7 @@ from mosaic_ir.errors import MosaicError
 from mosaic_ir.perception import resnet
 from mosaic_ir.perception.config import PATCH
 from mosaic_ir.perception.pool import Pool
+from mosaic_ir.perception.separable import refactored
 from mosaic_ir.perception.vit import LOW_RANK, ViT
 from mosaic_ir.tensors import load_weights
 
@@ -93,6 +94,7 @@ def initialise_pool(pool: Pool) -> None:
         if layer in names:
             weights[key] = theirs[f"{names[layer]}.{part}"]
     weights["thermal_stem.0.weight"] = weights["thermal_stem.0.weight"].sum(1, keepdims=True)
+    weights = refactored(weights, pool.state_dict())
     load_weights(pool, weights, resnet.HUB, without=pool.state_dict().keys() - weights.keys())
     for name, parameter in pool.fusion.named_parameters():
         if name.startswith(("rgb", "thermal")):

@@ -16,6 +16,7 @@ from mosaic_ir.perception import pretrained, resnet, vitdet
 from mosaic_ir.perception.config import PRESETS, Config
 from mosaic_ir.perception.network import Mosaic
 from mosaic_ir.perception.pretrained import Weights
+from mosaic_ir.perception.separable import refactored
 from mosaic_ir.perception.vit import LOW_RANK
 from mosaic_ir.tensors import load_weights
 
@@ -66,7 +67,7 @@ def _from_model(changes: dict[str, Any], start_from: str) -> tuple[Mosaic, str]:
     config = _config(before.model_dump() | changes)
     network = _from_hub(config)[0] if config.vit and not before.vit else Mosaic(config)
     fresh = {key: value.numpy() for key, value in network.state_dict().items()}
-    weights = Mosaic.all_weights(file, start_from)
+    weights = refactored(Mosaic.all_weights(file, start_from), fresh)
     if bool(config.vit) != bool(before.vit):  # a ViT leaves a trained pool, or joins it and at first changes nothing
         heads = {key: value for key, value in weights.items() if key.startswith(HEADS)}
         weights = {key: weights.get(key, value) for key, value in fresh.items() if not key.startswith(HEADS)} | heads
