@@ -6,6 +6,7 @@ from mosaic_ir.errors import MosaicError
 from mosaic_ir.models.model_file import write_model
 from mosaic_ir.perception.network import Mosaic
 from mosaic_ir.perception.separable import Separable
+from mosaic_ir.training.recipe_file import read_recipe
 from mosaic_ir.training.starting_point import starting_network
 from tests.perception.networks import FAST, stirred, tiny
 
@@ -54,6 +55,11 @@ def test_the_stored_and_merged_network_gives_the_same(tmp_path):
     before = maps(stored)
     np.testing.assert_allclose(before, maps(split), atol=0.01)
     np.testing.assert_allclose(maps(stored.merged()), before, atol=1e-4)
+
+
+def test_true_is_no_share():
+    with pytest.raises(MosaicError, match="separable"):
+        read_recipe("finetune", ["model.separable=true"])
 
 
 def test_a_start_of_other_widths_is_refused(tmp_path):

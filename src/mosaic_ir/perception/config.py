@@ -48,7 +48,8 @@ class Config(BaseModel):
 
     heads: Literal["paper", "fpn"] = "paper"  # Cascade R-CNN and SETR, or one-stage heads on a pyramid of the pool
     fpn_widths: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt] = (48, 96, 128, 128)
-    separable: float | None = Field(default=None, gt=0, le=1)  # wide 3x3 layers keep this share of their arithmetic
+    # Wide 3x3 layers keep this share of their arithmetic. Strict, or `true` would pass as 1 and save nothing.
+    separable: float | None = Field(default=None, gt=0, le=1, strict=True)
 
     neck_input: PositiveInt | None = None  # narrows the tokens before the pyramid
     neck_width: PositiveInt = 256

@@ -1,4 +1,4 @@
-"""A 3x3 convolution as a 3x1 and a 1x3 with few channels between them (Jaderberg et al., 2014)."""
+"""A 3x3 convolution as a 3x1 and a 1x3 with few channels between them."""
 
 from __future__ import annotations
 
